@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(Kern VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KERN_BUILD_COMPILER "Build the compiler and the tools; the runtime alone needs no LLVM" ON)
+option(KERN_BUILD_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -ffunction-sections
+                    -fdata-sections)
+add_link_options(LINKER:--gc-sections)
+include_directories(${PROJECT_SOURCE_DIR}/include)
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
+
+find_package(Threads REQUIRED)
+include(utils/cmake/Layers.cmake)
+if(KERN_BUILD_COMPILER)
+  include(utils/cmake/Mlir.cmake)
+endif()
+
+add_subdirectory(lib)
+if(KERN_BUILD_COMPILER)
+  add_subdirectory(tools)
+endif()
+if(KERN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

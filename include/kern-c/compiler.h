@@ -1,0 +1,56 @@
+/* The kern compiler: source and options go in; code and diagnostics come out. Link with libkern-compiler.
+ * Every function may be called from any thread. None prints or exits. */
+#ifndef KERN_C_COMPILER_H
+#define KERN_C_COMPILER_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* One option. Both strings end with NUL, and are read only during the call.
+ *
+ *   target         "host" (the default), "x86-64-v3", "sm_90" and so on; see kern_device_target.
+ *   emit           "artifact" (the default), "ptx", "llvm", "assembly" or "spirv".
+ *   kernel         Compile only this kernel or instance. The artifact's entry has the same name.
+ *   program        Compile only this program.
+ *   rank           The axes of the index space, "1" to "3", if `kernel` names a generic kernel.
+ *   argument       The type of the next argument, in the dialect's syntax, if `kernel` names a generic kernel: "f32",
+ *                  "si64", "!kern.weak" for a float literal, "!kern.view<?x?xui8>". Otherwise it is ignored.
+ *   fast-math      "true" or "false", for every kernel; by default each kernel decides.
+ *   checks         "true" or "false", likewise.
+ *   group-size     The threads in a group, as a hint that changes no result.
+ *   defer-general  "true" leaves out the general variant of `kernel`. A launch that needs it then does nothing, and
+ *                  returns KERN_DEFERRED. */
+typedef struct kern_option {
+  const char *name;
+  const char *value;
+} kern_option;
+
+/* The result of one call of kern_compile. */
+typedef struct kern_compilation kern_compilation;
+
+/* Compiles `size` bytes of kern IR, as text or bytecode. Diagnostics call the source `name`. The result is never null,
+ * and the caller frees it with kern_compilation_destroy. */
+kern_compilation *kern_compile(const void *source, size_t size, const char *name, const kern_option *options,
+                               size_t option_count);
+
+/* The output, with its length in `*size`, or null if compiling failed. It lives as long as `compilation`. */
+const void *kern_compilation_output(const kern_compilation *compilation, size_t *size);
+
+/* The errors and warnings as lines of text; empty if there were none. It lives as long as `compilation`. */
+const char *kern_compilation_diagnostics(const kern_compilation *compilation);
+
+/* `compilation` may be null. */
+void kern_compilation_destroy(kern_compilation *compilation);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

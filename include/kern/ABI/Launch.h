@@ -1,0 +1,59 @@
+// How the runtime calls a kernel, and how a kernel reports back. Stored artifacts depend on every constant and layout
+// here, so a change raises kArtifactVersion.
+//
+// Everything is passed in 64-bit words. A signed integer is sign-extended, an unsigned one or a bool zero-extended, and
+// a float has its bits at the low end. A view is 1 + 2 * rank words: the address of its first element, its extents,
+// and its strides in bytes.
+//
+// One call covers a box of the index space: `rank` words for its first index, then `rank` words for its end, slowest
+// axis first. The box is never empty, and starts on a multiple of Kernel.width along the last axis. A CPU kernel loops
+// over the box. A GPU kernel takes the box and then its argument words as 64-bit parameters; its x axis is the last,
+// each thread takes Kernel.width indices along it, and threads outside the box do nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kern {
+
+inline constexpr unsigned kMaxIndexRank = 3;
+inline constexpr unsigned kMaxViewRank = 8;
+
+using CpuKernel = void (*)(const int64_t *box, const uint64_t *words);
+
+/// The first registers of every plan. The extents of a kernel's index space follow, then the words of the parameters.
+enum StreamWord : uint8_t {
+  kStatusWord, ///< The device address of the stream's StreamStatus.
+  kRecordWord, ///< The device address of the stream's ErrorRecord.
+  kLogWord,    ///< The device address of the stream's PrintLog; 0 is allowed if no kernel of the entry prints.
+  kTagWord,    ///< Names the loaded module: not 0, and with its low 32 bits clear. A site's id is this plus its index.
+  kStreamWordCount,
+};
+
+/// Lives in device memory, where atomics are fast. The runtime zeroes it at first, and after it has read what kernels
+/// left.
+struct StreamStatus {
+  uint32_t failed;   ///< The thread that changes this from 0 to 1 writes the ErrorRecord.
+  uint32_t reserved; ///< Zero.
+  uint64_t logWords; ///< The words of the PrintLog that threads have asked for, whether they fitted or not.
+};
+
+inline constexpr unsigned kMaxErrorValues = 3;
+
+/// Lives in memory that the host reads without a copy.
+struct ErrorRecord {
+  uint64_t site;                    ///< The id of the site that failed, or 0.
+  uint64_t values[kMaxErrorValues]; ///< The words that its message quotes.
+};
+
+inline constexpr size_t kLogCapacity = size_t{1} << 21;
+
+/// Lives in memory that the host reads without a copy, zeroed at first.
+struct PrintLog {
+  uint64_t overflowed;          ///< 1 if a line did not fit.
+  uint64_t words[kLogCapacity]; ///< Lines, each a site's id and then its values. An id of 0 ends them.
+};
+
+static_assert(sizeof(StreamStatus) == 16 && sizeof(ErrorRecord) == 32 && offsetof(PrintLog, words) == 8);
+
+} // namespace kern

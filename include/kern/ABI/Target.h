@@ -1,0 +1,38 @@
+// What the compiler may assume about a device.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kern {
+
+struct TargetDescription {
+  /// "cpu", "cuda", "vulkan" or "portable".
+  std::string kind;
+  /// The name that `findTarget` knows it by: "x86-64-v3", "sm_90", "vulkan".
+  std::string architecture;
+  /// Orders the architectures of one kind; code for a lower level runs on a higher one. 3 for x86-64-v3, 90 for sm_90.
+  unsigned level = 0;
+  /// The bytes in a SIMD register, or in the widest access of one GPU thread.
+  unsigned vectorBytes = 4;
+  /// The alignment in bytes that such an access needs.
+  unsigned vectorAlignment = 1;
+  unsigned maxGroupSize = 1;
+  /// The most that the local arrays of one thread may take.
+  uint64_t localBytes = 0;
+  /// Such as "f64" and "fma".
+  std::vector<std::string> features;
+
+  [[nodiscard]] bool supports(std::string_view feature) const;
+};
+
+/// The target called `name`, if there is one. "host" gives the architecture of this machine's CPU.
+std::optional<TargetDescription> findTarget(std::string_view name);
+
+/// The names that `findTarget` accepts, as a phrase for messages.
+std::string_view knownTargets();
+
+} // namespace kern

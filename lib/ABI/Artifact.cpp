@@ -1,0 +1,43 @@
+#include "kern/ABI/Artifact.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace kern {
+
+std::string sealArtifact(std::span<const uint8_t> module) {
+  flatbuffers::FlatBufferBuilder builder;
+  builder.ForceVectorAlignment(module.size(), 1, 8);
+  auto body = builder.CreateVector(module.data(), module.size());
+  uint64_t checksum = XXH3_64bits(module.data(), module.size());
+  format::FinishArtifactBuffer(builder, format::CreateArtifact(builder, kArtifactVersion, checksum, body));
+  return {reinterpret_cast<const char *>(builder.GetBufferPointer()), builder.GetSize()};
+}
+
+const format::Module *openArtifact(std::span<const uint8_t> bytes, std::string &error) {
+  auto refuse = [&](std::string reason) {
+    error = std::move(reason);
+    return nullptr;
+  };
+  if (bytes.size() < 8 || bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE ||
+      !format::ArtifactBufferHasIdentifier(bytes.data()))
+    return refuse("it is not a kern artifact");
+  flatbuffers::Verifier envelope(bytes.data(), bytes.size());
+  if (!format::VerifyArtifactBuffer(envelope))
+    return refuse("the artifact is damaged or cut short");
+
+  const format::Artifact *artifact = format::GetArtifact(bytes.data());
+  if (artifact->version() == 0 || artifact->version() > kArtifactVersion)
+    return refuse("the artifact has format version " + std::to_string(artifact->version()) +
+                  ", but this kern reads versions 1 to " + std::to_string(kArtifactVersion) +
+                  "; upgrade kern, or compile it again");
+  const auto *body = artifact->body();
+  if (XXH3_64bits(body->data(), body->size()) != artifact->checksum())
+    return refuse("the artifact is damaged: its checksum does not match");
+  flatbuffers::Verifier contents(body->data(), body->size());
+  if (reinterpret_cast<uintptr_t>(body->data()) % 8 != 0 || !contents.VerifyBuffer<format::Module>(nullptr))
+    return refuse("the artifact is damaged: its contents are malformed");
+  return flatbuffers::GetRoot<format::Module>(body->data());
+}
+
+} // namespace kern

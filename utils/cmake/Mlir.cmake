@@ -1,0 +1,52 @@
+# Finds MLIR, and sets up TableGen and the precompiled header that every compiler source shares.
+find_package(MLIR REQUIRED CONFIG)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "kern needs LLVM and MLIR 22, but found ${LLVM_PACKAGE_VERSION} in ${LLVM_DIR}")
+endif()
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+find_program(KERN_TBLGEN mlir-tblgen PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+
+add_library(KernMlirHeaders INTERFACE)
+target_include_directories(KernMlirHeaders SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+target_compile_options(KernMlirHeaders INTERFACE -fno-exceptions)
+
+# LLVM is linked statically: a shared one clashes with the copies that OpenCL and Vulkan drivers bring. The packages'
+# CMake targets lead to the shared libLLVM, so the archives are named here, and the linker takes what is used.
+file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+list(FILTER archives EXCLUDE REGEX "Test|CAPI|Tblgen|MlirOptMain|TableGen|Exegesis")
+add_library(KernMlirLibraries INTERFACE)
+target_link_libraries(KernMlirLibraries INTERFACE ${archives} Threads::Threads ${CMAKE_DL_LIBS} -l:libz.a -l:libzstd.a)
+
+# Without the header a source file takes 30 s to compile, and with it 2 s. ccache needs it to have no timestamp.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(KernPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+target_link_libraries(KernPrecompiled PRIVATE KernMlirHeaders)
+target_compile_options(KernPrecompiled PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+target_precompile_headers(KernPrecompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/Precompiled.h)
+
+add_custom_target(KernGenerated)
+
+# kern_tablegen(SOURCE OUTPUT FLAG...), with both paths relative to include/kern.
+function(kern_tablegen source output)
+  set(source ${PROJECT_SOURCE_DIR}/include/kern/${source})
+  string(MAKE_C_IDENTIFIER "Kern${output}" target)
+  set(output ${PROJECT_BINARY_DIR}/include/kern/${output})
+  cmake_path(GET output PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${KERN_TBLGEN} ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}/include ${source} --write-if-changed
+            -o ${output} -d ${output}.d
+    DEPENDS ${source}
+    DEPFILE ${output}.d
+    VERBATIM)
+  add_custom_target(${target} DEPENDS ${output})
+  add_dependencies(KernGenerated ${target})
+endfunction()
+
+function(kern_use_mlir target)
+  target_link_libraries(${target} PRIVATE KernMlirHeaders)
+  target_precompile_headers(${target} REUSE_FROM KernPrecompiled)
+  add_dependencies(${target} KernGenerated)
+endfunction()

@@ -1,0 +1,1 @@
+# CMake builds the GoogleTests. The other folders need no build: lit runs test/lit, and pytest the rest.

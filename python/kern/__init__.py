@@ -1,0 +1,1 @@
+"""Data-parallel kernels for CPUs and GPUs."""

@@ -1,0 +1,54 @@
+"""Times kern beside its peers: utils/run python utils/bench/run.py SUITE [NAME...]"""
+
+import argparse
+import json
+import sys
+
+from harness import BenchmarkError, Options
+from suites import checks, compiling, cpu, cuda
+
+SUITES = {"cpu": cpu, "checks": checks, "compile": compiling, "cuda": cuda}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Times kern beside its peers, and checks every result.")
+    suites = parser.add_subparsers(dest="suite", required=True)
+    for name, suite in SUITES.items():
+        about = suite.__doc__ or ""
+        command = suites.add_parser(name, help=about.partition("\n")[0], description=about)
+        command.add_argument("names", nargs="*", metavar="NAME", help=f"run only these: {', '.join(suite.NAMES)}")
+        command.add_argument("--rounds", type=int, default=9, help="the turns that each contestant gets (default: 9)")
+        output = command.add_mutually_exclusive_group()
+        output.add_argument("--verbose", action="store_true", help="show every contestant")
+        output.add_argument("--json", action="store_true", help="print only the list of results")
+        if suite is cpu:
+            command.add_argument("--peers", help="use only these, and install nothing: ispc,openmp,numba")
+    arguments = parser.parse_args()
+
+    suite = SUITES[arguments.suite]
+    for name in arguments.names:
+        if name not in suite.NAMES:
+            parser.error(f"{arguments.suite} has no benchmark '{name}', only {', '.join(suite.NAMES)}")
+    if arguments.rounds < 1:
+        parser.error("--rounds is at least 1")
+    options = Options(
+        names=arguments.names or suite.NAMES,
+        rounds=arguments.rounds,
+        peers=getattr(arguments, "peers", None),
+        verbose=arguments.verbose,
+        quiet=arguments.json,
+    )
+
+    results = []
+    for result in suite.run(options):
+        options.say(str(result))
+        results.append(result.as_json())
+    if arguments.json:
+        print(json.dumps(results, indent=1))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BenchmarkError as error:
+        sys.exit(f"error: {error}")

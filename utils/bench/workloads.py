@@ -169,8 +169,9 @@ def stencil() -> Workload:
     grid = uniform(1, -1, 1, (n, n))
 
     def means(g: Array) -> Array:
-        inner: Array = 0.2 * (g[1:-1, 1:-1] + g[:-2, 1:-1] + g[2:, 1:-1] + g[1:-1, :-2] + g[1:-1, 2:])
-        return np.pad(inner, 1)
+        out = np.zeros_like(g)
+        out[1:-1, 1:-1] = 0.2 * (g[1:-1, 1:-1] + g[:-2, 1:-1] + g[2:, 1:-1] + g[1:-1, :-2] + g[1:-1, 2:])
+        return out
 
     judge = judge_floats(means(grid.astype(np.float64)), equal_to(means(grid)))
     arguments: list[Argument] = [grid, aligned(np.zeros((n, n)))]

@@ -30,6 +30,8 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]|\s*include\s+"([^"]+)"'
 def layer_of(path: Path) -> str | None:
     """The folder that holds a file of the checkout, if that is under include/ or lib/."""
     match path.relative_to(ROOT).parts:
+        case ("include", "kern-c", "runtime.h"):
+            return "Runtime"  # Its statuses and arguments are the runtime's own types, so a launch converts nothing.
         case ("include", "kern-c", *_):
             return "CAPI"
         case ("include", "kern", layer, _, *_) | ("lib", layer, _, *_):

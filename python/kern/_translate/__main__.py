@@ -5,29 +5,8 @@ import json
 import sys
 from pathlib import Path
 
-from .module import ModuleTranslator
-from .source import Sources
+from .files import bundle_library, translate_file
 from .text import TranslateError
-
-
-def translate_file(path: Path) -> str:
-    module = ModuleTranslator()
-    Sources(path).open(path).declare(module)
-    return "\n".join(module.finish().values())
-
-
-def bundle_library(paths: list[Path]) -> str:
-    module, sources = ModuleTranslator(), Sources()
-    stems: dict[str, Path] = {}
-    for path in paths:
-        if path.stem in stems:
-            raise TranslateError(str(path), f"its entries would have the same names as those of {stems[path.stem]}")
-        stems[path.stem] = path
-        sources.open(path).declare(module)
-    entries = module.finish()
-    if module.refusals:
-        raise SystemExit("\n".join(str(TranslateError(*refusal)) for refusal in dict.fromkeys(module.refusals)))
-    return json.dumps(entries, indent=0, sort_keys=True) + "\n"
 
 
 def main() -> None:
@@ -39,7 +18,10 @@ def main() -> None:
     if len(options.files) > 1 and not options.library:
         parser.error("several files need --library")
     try:
-        text = bundle_library(options.files) if options.library else translate_file(options.files[0])
+        if options.library:
+            text = json.dumps(bundle_library(options.files), indent=0, sort_keys=True) + "\n"
+        else:
+            text = translate_file(options.files[0])
     except TranslateError as error:
         sys.exit(str(error))
     if options.output is None:

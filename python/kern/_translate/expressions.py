@@ -80,7 +80,7 @@ class Expressions:
 
     def __init__(self, module: ModuleTranslator, out: Writer, namespace: Namespace, name: str) -> None:
         self.module = module
-        self.out = out
+        self.out: Writer = out
         self.namespace = namespace
         self.name = name
         self.locals: frozenset[str] = frozenset()

@@ -14,6 +14,8 @@ from .text import Unsupported, Value, Writer
 if TYPE_CHECKING:
     from .expressions import Expressions
 
+ANY = 2**31  # No limit on a count.
+
 
 @dataclass(frozen=True)
 class Sequence:
@@ -38,9 +40,6 @@ def arguments(call: ast.Call, name: str, least: int, most: int | None = None) ->
         count = f"{least}" if least == most else f"{least} or more" if most == ANY else f"{least} to {most}"
         raise Unsupported(f"`{name}` takes {count} argument{'s' * (most != 1)} in a kernel, but got {len(call.args)}")
     return call.args
-
-
-ANY = 2**31
 
 
 def with_start(call: ast.Call, name: str) -> tuple[ast.expr, ast.expr]:
@@ -122,7 +121,8 @@ def loop(out: Writer, items: Sequence) -> Iterator[Value]:
         return
     counter = out.temporary("the position in the loop")
     out.assign(counter, out.cast(out.literal(0), "si64"))
-    limit = items.others and reduce(lambda x, y: out.op("min", x, y), map(out.length, items.others))
+    lengths = [out.length(other) for other in items.others]
+    limit = reduce(lambda x, y: out.op("min", x, y), lengths) if lengths else None
     with out.region(head):
         position = out.op("read", counter)
         if limit:

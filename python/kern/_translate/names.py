@@ -64,7 +64,9 @@ _NUMBER_TYPES = [
 _TYPES = {
     **{f"kern.{short}": text for short, _, text in _NUMBER_TYPES},
     **{f"numpy.{long}": text for _, long, text in _NUMBER_TYPES},
-    **{"bool": "i1", "numpy.bool": "i1", "numpy.bool_": "i1", "int": "si64", "float": "f64"},
+    **dict.fromkeys(("bool", "numpy.bool", "numpy.bool_"), "i1"),
+    "int": "si64",
+    "float": "f64",
 }
 
 

@@ -55,7 +55,7 @@ class Sources:
 
 
 class SourceFile:
-    """A `Namespace`. A global must be bound once, at the top level, since only running could tell its value otherwise."""
+    """A `Namespace`. A global must be bound once, at the top level, or only running could tell its value."""
 
     def __init__(self, sources: Sources, path: Path, file: str, prefix: str) -> None:
         self.file = file

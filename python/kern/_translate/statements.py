@@ -230,7 +230,7 @@ class Body(Expressions):
         self._update(root, base, steps, self.operate(node.op, old, self.value(node.value)))
 
     def _path(self, target: ast.expr) -> tuple[ast.expr, Value, list[_Step]]:
-        """Splits a target into its root, that root's value, and the steps from there. Slices and `.T` make new views."""
+        """Splits a target into its root, the root's value and the steps from there. A slice or `.T` is a root."""
         parts: list[ast.Subscript | ast.Attribute] = []
         while (isinstance(target, ast.Subscript) and not has_slice(target.slice)) or (
             isinstance(target, ast.Attribute) and (target.attr != "T" or not parts)

@@ -29,8 +29,8 @@ class Location(NamedTuple):
 class TranslateError(Exception):
     """A fault in a file as a whole, or in one of its declarations."""
 
-    def __init__(self, place: Location | str, cause: str) -> None:
-        super().__init__(f"{place}: error: {cause}")
+    def __init__(self, place: Location | str, cause: str, *others: tuple[Location, str]) -> None:
+        super().__init__("\n".join(f"{where}: error: {why}" for where, why in ((place, cause), *others)))
 
 
 class Unsupported(Exception):
@@ -118,6 +118,7 @@ class Writer:
         return self.value(f"kern.extent {x}[0]")
 
     def variable(self, label: str, tail: str = "") -> Value:
+        """Declared at the top of the function."""
         result = self.fresh()
         self._declarations.append(f"  {result} = kern.var {quote(label)}{tail} {self.location.spell()}\n")
         return result

@@ -1,0 +1,61 @@
+"""The functions that libclc defines for both f32 and f64."""
+
+import libclc
+
+import kern
+from kern import f32
+
+
+@kern.remap(kern.asin)
+def asin(x):
+    return libclc.asin_f32(x) if isinstance(x, f32) else libclc.asin_f64(x)
+
+
+@kern.remap(kern.acos)
+def acos(x):
+    return libclc.acos_f32(x) if isinstance(x, f32) else libclc.acos_f64(x)
+
+
+@kern.remap(kern.atan)
+def atan(x):
+    return libclc.atan_f32(x) if isinstance(x, f32) else libclc.atan_f64(x)
+
+
+@kern.remap(kern.atan2)
+def atan2(x, y):
+    return libclc.atan2_f32(x, y) if isinstance(x, f32) else libclc.atan2_f64(x, y)
+
+
+@kern.remap(kern.sinh)
+def sinh(x):
+    return libclc.sinh_f32(x) if isinstance(x, f32) else libclc.sinh_f64(x)
+
+
+@kern.remap(kern.cosh)
+def cosh(x):
+    return libclc.cosh_f32(x) if isinstance(x, f32) else libclc.cosh_f64(x)
+
+
+@kern.remap(kern.asinh)
+def asinh(x):
+    return libclc.asinh_f32(x) if isinstance(x, f32) else libclc.asinh_f64(x)
+
+
+@kern.remap(kern.acosh)
+def acosh(x):
+    return libclc.acosh_f32(x) if isinstance(x, f32) else libclc.acosh_f64(x)
+
+
+@kern.remap(kern.atanh)
+def atanh(x):
+    return libclc.atanh_f32(x) if isinstance(x, f32) else libclc.atanh_f64(x)
+
+
+@kern.remap(kern.cbrt)
+def cbrt(x):
+    return libclc.cbrt_f32(x) if isinstance(x, f32) else libclc.cbrt_f64(x)
+
+
+@kern.remap(kern.hypot)
+def hypot(x, y):
+    return libclc.hypot_f32(x, y) if isinstance(x, f32) else libclc.hypot_f64(x, y)

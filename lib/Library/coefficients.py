@@ -1,4 +1,4 @@
-"""Written by utils/library/fit.py, which says how each is fitted. Coefficients go from the lowest power up."""
+"""Written by utils/library/fit.py, which says how. Coefficients go from the lowest power up."""
 
 # pi as a sum. The short terms have exact products with an integer below 2^12, or 2^20.
 PI_F32 = (3.1415925, 1.50995788e-07, 1.07806059e-14)
@@ -13,7 +13,7 @@ TURNS_PER_RADIAN = (
     0xC0DB6295, 0xDB629599, 0x6295993C, 0x95993C43, 0x993C4390, 0x3C439041,
 )  # fmt: skip
 
-# sin(r) = r + r s P(s), where s = r^2. The wide fit leans low, so that rounding never lifts it above 1.
+# sin(r) = r + r s P(s), where s = r^2.
 # On [0, 3.028], within 1.8e-08.
 WIDE_SIN_F32 = (-0.166666508, 0.00833284389, -0.000197938833, 2.57260967e-06)
 # On [0, 0.6889], within 6.2e-09.
@@ -86,10 +86,10 @@ SMALL_ERF_F32 = (0.128379166, -0.376126289, 0.112836182, -0.026855126, 0.0051907
 LARGE_ERF_F32 = (-1.84960556, -2.63896275, -0.843172371, -0.0412647575, 0.00946622528, -0.00150133029, 9.88330139e-05)
 
 # erfc(x) = e^(P(q) - x^2) / (x + 1/2), where q = (x - 2) / (x + 2).
-# On [-0.6, 0.68], within 5.8e-08.
+# On [-0.6, 0.68], within 1.6e-08.
 ERFC_F32 = (
-    -0.448650539, -0.0726440325, -0.132656589, 0.118921623, -0.0422812104, 0.00650467351, -0.00589512475, 0.00700838538,
-    -0.00278836372,
+    -0.448650539, -0.0726432577, -0.132654741, 0.118896663, -0.0423113927, 0.00672448147, -0.00574676087, 0.00628028065,
+    -0.00300809089, 0.000816345506,
 )  # fmt: skip
 
 # 1 / gamma(1 + f) = 1 + f P(f).

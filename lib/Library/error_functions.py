@@ -16,7 +16,7 @@ def small_erf(x):
 @kern.remap(kern.erf)
 def erf(x):
     if not isinstance(x, f32):
-        return libclc.erf_f64(x)
+        return kern.copysign(libclc.erf_f64(x), x)  # libclc loses the sign of -0.
     r, n = reduce(polynomial(at_most(abs(x), 4.0) - 1.0, LARGE_ERF_F32), 127)
     large = mad(small_exp(r), -from_bits(n << 23), 1.0)
     return kern.copysign(kern.where(abs(x) < 1, small_erf(x), large), x)

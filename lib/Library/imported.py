@@ -1,4 +1,4 @@
-"""The functions that libclc defines for both f32 and f64."""
+"""The functions that libclc defines for both f32 and f64. Its f64 asin and atan lose the sign of -0."""
 
 import libclc
 
@@ -8,7 +8,7 @@ from kern import f32
 
 @kern.remap(kern.asin)
 def asin(x):
-    return libclc.asin_f32(x) if isinstance(x, f32) else libclc.asin_f64(x)
+    return libclc.asin_f32(x) if isinstance(x, f32) else kern.copysign(libclc.asin_f64(x), x)
 
 
 @kern.remap(kern.acos)
@@ -18,7 +18,7 @@ def acos(x):
 
 @kern.remap(kern.atan)
 def atan(x):
-    return libclc.atan_f32(x) if isinstance(x, f32) else libclc.atan_f64(x)
+    return libclc.atan_f32(x) if isinstance(x, f32) else kern.copysign(libclc.atan_f64(x), x)
 
 
 @kern.remap(kern.atan2)

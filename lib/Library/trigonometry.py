@@ -58,9 +58,9 @@ def far_reduce(x, log_parts):
 
 
 def wide_sine(r, k):
-    """sin(r + k pi), for |r| < 1.74."""
+    """sin(r + k pi), for |r| < 1.74. Rounding can lift the product above 1, where the caller's asin would fail."""
     s = r * r
-    return negate_if_odd(r, k) * mad(s, polynomial(s, WIDE_SIN_F32), 1.0)
+    return clamp(negate_if_odd(r, k) * mad(s, polynomial(s, WIDE_SIN_F32), 1.0), -1.0, 1.0)
 
 
 @kern.outline
@@ -158,9 +158,8 @@ def tan(x):
 
 
 def fast_sine(x, k, n):
-    """No slow path: past 2^22 the result loses its accuracy, but the clamp keeps it within [-1, 1]."""
-    r = kern.fma(k, -PI_F32[1], kern.fma(k, -PI_F32[0], x))
-    return wide_sine(clamp(r, -1.74, 1.74), n)
+    """No slow path: past 2^22 the result loses its accuracy, but stays within [-1, 1]."""
+    return wide_sine(kern.fma(k, -PI_F32[1], kern.fma(k, -PI_F32[0], x)), n)
 
 
 @kern.remap(kern.sin, types=(f32,), needs=("fast_math", "fma"))

@@ -3,7 +3,7 @@
     utils/run python utils/library/fit.py > lib/Library/coefficients.py
 
 Each polynomial is a weighted minimax fit, by Remez's exchange on a grid. Its lowest coefficients carry most of the
-rounding error, so they are rounded to the float type one by one, and the others are fitted again each time.
+rounding error. Where the range starts at 0, they are rounded one by one, and the others are fitted again each time.
 """
 
 import textwrap
@@ -115,17 +115,14 @@ def trigonometry() -> None:
     def sine_weight(s: Real) -> Real:
         return s / mp.sinc(mp.sqrt(s))
 
-    section("sin(r) = r + r s P(s), where s = r^2. The wide fit leans low, so that rounding never lifts it above 1.")
-    fit("WIDE_SIN_F32", 4, 0, 1.74**2, lambda s: sine(s) - LEAN * s * s, sine_weight)
+    section("sin(r) = r + r s P(s), where s = r^2.")
+    fit("WIDE_SIN_F32", 4, 0, 1.74**2, sine, sine_weight)
     fit("SIN_F32", 3, 0, 0.83**2, sine, sine_weight)
     fit("SIN_F64", 6, 0, 0.786**2, sine, sine_weight)
 
     section("cos(r) = 1 + s P(s).")
     for name, count, limit in ("COS_F32", 4, 0.83), ("COS_F64", 7, 0.786):
         fit(name, count, 0, limit**2, lambda s: (mp.cos(mp.sqrt(s)) - 1) / s, lambda s: s / mp.cos(mp.sqrt(s)))
-
-
-LEAN = 0
 
 
 def exponentials() -> None:
@@ -170,7 +167,7 @@ def error_functions() -> None:
         return mp.log(mp.erfc(x) * (x + 0.5)) + x * x
 
     section("erfc(x) = e^(P(q) - x^2) / (x + 1/2), where q = (x - 2) / (x + 2).")
-    fit("ERFC_F32", 9, -0.6, 0.68, exponent, lambda q: 1)
+    fit("ERFC_F32", 10, -0.6, 0.68, exponent, lambda q: 1)
 
 
 def gamma_functions() -> None:
@@ -192,7 +189,7 @@ def gamma_functions() -> None:
 
 
 def main() -> None:
-    print('"""Written by utils/library/fit.py, which says how each is fitted. Coefficients go from the lowest power up."""')
+    print('"""Written by utils/library/fit.py, which says how. Coefficients go from the lowest power up."""')
     trigonometry()
     exponentials()
     logarithms()

@@ -1,0 +1,288 @@
+"""Math functions: accuracy over the whole range, special values, exact functions, and fast_math.
+
+On `cpu` each test also runs compiled for x86-64-v2, which has no fma, and so takes the library's other paths.
+"""
+
+import ctypes
+import math
+import subprocess
+
+import numpy as np
+import pytest
+
+from harness import FLOATS, INTEGERS, Device, Module, f16, f32, f64, i64, same, short_name
+
+LIBM = ctypes.CDLL("libm.so.6")
+
+
+class LongDouble(ctypes.c_longdouble):
+    """ctypes would round its own type to a Python float."""
+
+
+def from_libm(name):
+    function = getattr(LIBM, name)
+    function.restype = LongDouble
+
+    def call(*arrays):
+        results = (function(*map(ctypes.c_longdouble, items)) for items in zip(*map(np.float64, arrays)))
+        return np.frombuffer(b"".join(map(bytes, results)), np.longdouble)
+
+    return call
+
+
+def reference(name, *arrays):
+    """The function in long double."""
+    special = {"rsqrt": lambda x: 1 / np.sqrt(x)}
+    special |= {name: from_libm(f"{name}l") for name in ("erf", "erfc", "lgamma")}
+    special |= {"gamma": from_libm("tgammal"), "ieee_remainder": from_libm("remainderl")}
+    return (special.get(name) or getattr(np, name))(*(x.astype(np.longdouble) for x in arrays))
+
+
+class SavedModule(Module):
+    """Runs a kernel from an artifact that was compiled for x86-64-v2."""
+
+    def run(self, kernel, extent, *arguments):
+        source = self.ir
+        self.ptx(kernel, 1, *arguments)  # For the instance that it writes.
+        artifact = source.with_suffix(".kern")
+        command = ["kern-translate", source.with_name("instance.mlir"), "--to-artifact", "--target=x86-64-v2"]
+        subprocess.run([*command, "-o", artifact], check=True)
+        self.ir = artifact
+        try:
+            return super().run("tested", extent, *arguments)
+        finally:
+            self.ir = source
+
+    def assemble(self, *arguments):
+        pass
+
+
+class DeviceWithoutFma(Device):
+    def module(self, *parts):
+        return SavedModule(self, super().module(*parts).path)
+
+
+@pytest.fixture(autouse=True)
+def quiet_numpy():
+    with np.errstate(all="ignore"):
+        yield
+
+
+@pytest.fixture
+def devices(dev):
+    return [dev, DeviceWithoutFma(dev.name, dev.folder)] if dev.kind == "cpu" else [dev]
+
+
+def edges(dtype):
+    info = np.finfo(dtype)
+    tiny = [info.smallest_subnormal, 3 * info.smallest_subnormal, info.tiny - info.smallest_subnormal, info.tiny]
+    x = np.array([0, *tiny, 0.1, 0.5, 1, 2, 3, 5, 7.5, 2.0**info.nmant + 1, info.max / 2, info.max, np.inf], dtype)
+    return np.concatenate([x, -x, np.array([np.nan], dtype)])
+
+
+def whole_range(dtype, n=1500):
+    """Every magnitude, and the places where simple formulas cancel, overflow early or change their method."""
+    if dtype is f16:
+        x = np.arange(0, 0x7C00, 1 if n >= 1500 else 11, dtype=np.uint16).view(f16)
+        return np.concatenate([edges(f16), x, -x])
+    rng, info = np.random.default_rng(0), np.finfo(dtype)
+    offsets = rng.choice([-1, 1], n) * 2.0 ** rng.uniform(-info.nmant, 0, n)
+    limits = [math.log(info.max), math.log(info.tiny), math.log(info.smallest_subnormal), info.maxexp, info.minexp]
+    parts = [
+        2.0 ** rng.uniform(info.minexp - info.nmant, info.maxexp, n),
+        2.0 ** rng.uniform(-30, 45, n),
+        *(rng.uniform(0, top, n) for top in (1, 4, 12, 45, 200, 1100)),
+        np.floor(2.0 ** rng.uniform(0, 42, n)) * (np.pi / 2),
+        1 + offsets,
+        rng.integers(2, 190, n) + offsets,
+        rng.choice(limits, n) + offsets,
+        np.arange(200),
+    ]
+    x = np.concatenate(parts).astype(dtype)
+    return np.concatenate([edges(dtype), x, -x])
+
+
+def operand_pairs(dtype):
+    """All pairs of edges, unrelated numbers, numbers of like size, and whole second operands."""
+    rng, e, x = np.random.default_rng(1), edges(dtype), whole_range(dtype, 200)
+    others = [rng.permutation(x), x * rng.uniform(-4, 4, len(x)), np.rint(rng.uniform(-40, 40, len(x)))]
+    a, b = np.concatenate([np.repeat(e, len(e)), x, x, x]), np.concatenate([np.tile(e, len(e)), *others])
+    return a, b.astype(dtype)
+
+
+def within_4_ulp(got, exact, name, **inputs):
+    """Zeros, infinities and NaN must be met exactly."""
+    rounded = exact.astype(got.dtype)
+    special = ~np.isfinite(rounded) | (exact == 0)
+    same(got[special], rounded[special], name, **{key: x[special] for key, x in inputs.items()})
+    size = np.minimum(abs(rounded), np.nextafter(np.finfo(got.dtype).max, got.dtype.type(0)))
+    if name == "lgamma":
+        size = np.where(inputs["x"] < 0, np.maximum(size, 1), size)
+    errors = np.where(special, 0, abs(got - exact) / np.spacing(size))
+    at = errors.argmax()  # The first NaN, if there is one.
+    given = ", ".join(repr(x[at]) for x in inputs.values())
+    print(f"{name} {short_name(got.dtype)}: {errors[at]:.2f} ulp")
+    assert errors[at] <= 4, f"{name}({given}) is {got[at]!r}, {errors[at]:.1f} ulp from {exact[at]!r}"
+
+
+def check(devices, names, dtype, **inputs):
+    exact = [reference(name, *inputs.values()) for name in names]
+    for device in devices:
+        rows = device.evaluate([f"kern.{name}({', '.join(inputs)})" for name in names], dtype, **inputs)
+        for name, got, want in zip(names, rows, exact):
+            within_4_ulp(got, want, name, **inputs)
+
+
+# A family shares a kernel, since starting the tools takes most of the time.
+FAMILIES = {
+    "circular": "sin cos tan asin acos atan",
+    "hyperbolic": "sinh cosh tanh asinh acosh atanh",
+    "powers": "exp exp2 expm1 log log2 log10 log1p cbrt rsqrt",
+    "special": "erf erfc gamma lgamma",
+}
+each_float = pytest.mark.parametrize("dtype", FLOATS, ids=short_name)
+
+
+@each_float
+@pytest.mark.parametrize("family", FAMILIES)
+def test_functions_of_one_argument(devices, family, dtype):
+    check(devices, FAMILIES[family].split(), dtype, x=whole_range(dtype))
+
+
+@each_float
+def test_functions_of_two_arguments(devices, dtype):
+    # Powers from underflow to overflow: those magnify the error of the logarithm the most.
+    base = abs(whole_range(dtype, 200))
+    exponent = np.random.default_rng(2).uniform(-1.2, 1.05, len(base)) * math.log(np.finfo(dtype).max) / np.log(base)
+    x, y = operand_pairs(dtype)
+    x, y = np.concatenate([x, base]), np.concatenate([y, exponent.astype(dtype)])
+    check(devices, ["pow", "atan2", "hypot"], dtype, x=x, y=y)
+
+
+@pytest.mark.parametrize("dtype", [f32, f64], ids=short_name)
+def test_sine_and_cosine_stay_within_one(devices, dtype):
+    x = (np.arange(40)[:, None] * (np.pi / 2) + np.linspace(-1e-3, 1e-3, 5001)).ravel().astype(dtype)
+    for device in devices:
+        assert abs(device.evaluate(["kern.sin(x)", "kern.cos(x)"], dtype, x=x)).max() == 1
+
+
+@pytest.mark.parametrize("dtype", [f32, f64], ids=short_name)
+def test_whole_results_are_exact(devices, dtype):
+    """4 ulp would allow 10 ** 2 to be 99.99999, which `int` then makes 99."""
+    n = np.arange(11)
+    inputs = {"n": n, "two": 2**n, "ten": 10**n}
+    want = {"kern.pow(10, n)": 10**n, "kern.pow(3, n)": 3**n, "kern.pow(two, 1)": 2**n, "kern.exp2(n)": 2**n}
+    want |= {"kern.log2(two)": n, "kern.log10(ten)": n, "kern.gamma(n + 1)": [*map(math.factorial, n)]}
+    want |= {"kern.cos(0 * n)": n**0, "kern.exp(0 * n)": n**0}
+    for device in devices:
+        got = device.evaluate([*want], dtype, **{name: x.astype(dtype) for name, x in inputs.items()})
+        same(got, np.array([*want.values()], dtype), n=n)
+
+
+@each_float
+def test_remainders_are_exact(devices, dtype):
+    x, y = operand_pairs(dtype)
+    want = np.array([x // y, x % y, np.fmod(x, y), reference("ieee_remainder", x, y).astype(dtype)])
+    for device in devices:
+        got = device.evaluate(["x // y", "x % y", "kern.fmod(x, y)", "kern.ieee_remainder(x, y)"], dtype, x=x, y=y)
+        same(got, want, x=x, y=y)
+
+
+@each_float
+def test_neighbours_and_extremes(dev, dtype):
+    x, y = operand_pairs(dtype)
+    zeros = (x == 0) & (y == 0)  # NumPy leaves their order open.
+    want = [
+        np.where(x == y, y, np.nextafter(x, y)),
+        np.where(zeros, -(-x - y), np.fmin(x, y)),
+        np.where(zeros, x + y, np.fmax(x, y)),
+    ]
+    got = dev.evaluate(["kern.nextafter(x, y)", "kern.fmin(x, y)", "kern.fmax(x, y)"], dtype, x=x, y=y)
+    same(got, np.array(want), x=x, y=y)
+
+
+@each_float
+def test_taking_floats_apart(dev, dtype):
+    x = whole_range(dtype, 200)
+    reach = 3 * np.finfo(dtype).maxexp
+    n = np.random.default_rng(3).integers(-reach, reach, len(x))
+    n[::7], n[1::7] = np.iinfo(i64).min, np.iinfo(i64).max
+    want = {
+        "kern.isnan(x)": np.isnan(x),
+        "kern.isinf(x)": np.isinf(x),
+        "kern.isfinite(x)": np.isfinite(x),
+        "kern.signbit(x)": np.signbit(x),
+        "kern.frexp(x)[0]": np.frexp(x)[0],
+        "kern.frexp(x)[1]": np.where(np.isfinite(x), np.frexp(x)[1], 0),
+        "kern.modf(x)[0]": np.modf(x)[0],
+        "kern.modf(x)[1]": np.modf(x)[1],
+        "kern.ldexp(x, n)": np.ldexp(x.astype(np.longdouble), n.clip(-9999, 9999)),
+    }
+    for got, (text, values) in zip(dev.evaluate([*want], dtype, x=x, n=n), want.items()):
+        same(got, values.astype(dtype), text, x=x, n=n)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS, ids=short_name)
+def test_integer_powers_and_extremes(dev, dtype):
+    info = np.iinfo(dtype)
+    values = [v for v in (info.min, -3, -2, -1, 0, 1, 2, 3, 7, 10, 63, info.max - 1, info.max) if v >= info.min]
+    pairs = [(x, y) for x in values for y in values]
+    powers = [pow(x, y, 2**info.bits) if y >= 0 else x ** (y % 2) % 2**info.bits * (abs(x) == 1) for x, y in pairs]
+    x, y = np.array(pairs, dtype).T
+    want = np.array([np.array(powers, np.uint64).astype(dtype), np.minimum(x, y), np.maximum(x, y)])
+    same(dev.evaluate(["x ** y", "kern.fmin(x, y)", "kern.fmax(x, y)"], dtype, x=x, y=y), want, x=x, y=y)
+
+
+def test_fast_math_stays_close(devices):
+    rng = np.random.default_rng(4)
+    x, p = rng.uniform(-10, 10, 4000).astype(f32), (2.0 ** rng.uniform(-8, 8, 4000)).astype(f32)
+    calls = {f"kern.{name}(x)": (name, x) for name in ("sin", "cos", "tanh", "exp", "exp2")}
+    calls |= {f"kern.{name}(p)": (name, p) for name in ("log", "log2", "log10", "sqrt", "rsqrt")}
+    calls |= {"kern.tan(x / 8)": ("tan", x / 8), "p ** (x / 2)": ("pow", p, x / 2), "x / p": ("divide", x, p)}
+    for device in devices:
+        rows = device.evaluate([*calls], f32, options="fast_math=True", x=x, p=p)
+        for (text, call), got in zip(calls.items(), rows):
+            # NVIDIA's sine and logarithm bound their absolute error, and its tanh has 11 bits.
+            absolute = 1e-5 if call[0] in ("sin", "cos", "tan") or "log" in call[0] else 0
+            relative = 1e-3 if (device.kind, call[0]) == ("cuda", "tanh") else 2e-5
+            np.testing.assert_allclose(got, reference(*call).astype(f64), relative, absolute, err_msg=text)
+
+
+def test_fast_math_keeps_the_limits(devices):
+    x = np.array([-np.inf, -1e30, -200, 200, 1e30, np.inf], f32)
+    p = np.array([0, np.inf, -1, 0, np.inf, -1], f32)
+    want = {"kern.exp(x)": np.exp(x), "kern.exp2(x)": np.exp2(x), "kern.tanh(x)": np.sign(x), "kern.log(p)": np.log(p)}
+    want |= {"kern.pow(2, x)": np.exp2(x), "kern.pow(p, 0 * p + 3) < 0": p < 0}
+    for device in devices:
+        same(device.evaluate([*want], f32, options="fast_math=True", x=x, p=p), np.array([*want.values()], f32), x=x)
+
+
+def ptx(dev, expression, options="", target="sm_90"):
+    module = dev.module(f"@kern.kernel({options})\ndef k(i, a):\n    x = a[i]\n    a[i] = {expression}")
+    return module.ptx("k", 1, np.zeros(1, f32), target=target)
+
+
+def test_hardware_tanh_needs_fast_math_and_sm_75(dev):
+    assert "tanh.approx" in ptx(dev, "kern.tanh(x)", "fast_math=True", "sm_75")
+    assert "tanh.approx" not in ptx(dev, "kern.tanh(x)", "fast_math=True", "sm_70")
+    assert "tanh.approx" not in ptx(dev, "kern.tanh(x)")
+
+
+def test_fast_math_picks_hardware_instructions(dev):
+    expression = "kern.sin(x) + kern.cos(x) / kern.exp(x) + kern.log(x) * kern.rsqrt(x) + kern.sqrt(x)"
+    text = ptx(dev, expression, "fast_math=True")
+    assert [name for name in "sin cos div ex2 lg2 rsqrt sqrt".split() if f"\t{name}.approx" not in text] == []
+
+
+def test_f32_functions_use_no_f64(dev):
+    calls = [f"kern.{name}(x)" for family in FAMILIES.values() for name in family.split()]
+    calls += [f"kern.{name}(x, a[0])" for name in "pow atan2 hypot fmod ieee_remainder floordiv nextafter".split()]
+    assert ".f64" not in ptx(dev, " + ".join(calls))
+    command = ["kern-translate", dev.folder / "instance.mlir", "--to-llvm", "--target=x86-64-v3"]
+    assert "double" not in subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def test_a_folder_replaces_entries_of_the_library(dev, tmp_path, monkeypatch):
+    (tmp_path / "gamma_functions.gamma.mlir").write_text("kern.func @gamma_functions.gamma(%x) { kern.return %x }")
+    monkeypatch.setenv("KERN_LIBRARY_DIR", str(tmp_path))
+    same(dev.evaluate(["kern.gamma(x)", "kern.exp2(x)"], f32, x=np.array([5], f32)), [[5], [32]])

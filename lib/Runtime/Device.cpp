@@ -1,0 +1,121 @@
+// The table of drivers, and the devices that they find. Nothing here is ever freed: at exit other threads may still be
+// launching, and a driver's library may already have shut down.
+#include "kern/Runtime/Device.h"
+
+#include "kern/Runtime/Error.h"
+#include "kern/Runtime/Stream.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+namespace kern::runtime {
+namespace {
+
+struct Driver {
+  const char *kind;
+  Backends (*find)(); ///< Null if this version has no such driver.
+  Lock lock;
+  std::deque<Device> *devices = nullptr; ///< Null until `find` has succeeded.
+};
+
+constinit std::array<Driver, 5> drivers = {{
+    {"cpu", findCpuDevices},
+    {"cuda", findCudaDevices},
+    {"opencl", nullptr},
+    {"vulkan", nullptr},
+    {"debug", nullptr},
+}};
+
+[[noreturn]] void refuseName(std::string_view name) {
+  std::string kinds;
+  for (const Driver &driver : drivers)
+    kinds += concat(driver.kind, ", ");
+  fail(KERN_ERROR_DEVICE, "unknown device '", name, "'; the names are ", kinds, "each with an optional :N");
+}
+
+Device &findNamedDevice(std::string_view name) {
+  size_t colon = name.find(':');
+  size_t ordinal = 0;
+  if (colon != std::string_view::npos) {
+    const char *end = name.data() + name.size();
+    auto [stop, error] = std::from_chars(name.data() + colon + 1, end, ordinal);
+    if (error != std::errc() || stop != end)
+      refuseName(name);
+  }
+  std::deque<Device> &devices = devicesOfKind(name.substr(0, colon));
+  if (ordinal >= devices.size())
+    fail(KERN_ERROR_DEVICE, "device '", name, "' is absent: this machine has ",
+         counted(devices.size(), "device", "devices"), " of that kind, counted from 0");
+  return devices[ordinal];
+}
+
+std::unique_ptr<Code> loadCode(Device &device, const Artifact &artifact) {
+  const TargetDescription &has = device.backend->target;
+  std::optional<TargetDescription> needs = findTarget(artifact.architecture());
+  if (!needs || artifact.kind() != has.kind || needs->kind != has.kind || needs->level > has.level)
+    fail(KERN_ERROR_ARTIFACT, "the artifact was compiled for ", artifact.kind(), " (", artifact.architecture(),
+         "), but the device is ", device.id, " (", has.architecture, "); compile it again for ", has.architecture);
+  return device.backend->load(artifact);
+}
+
+uint64_t nextTag() {
+  static std::atomic<uint64_t> count = 0;
+  return (count++ % UINT32_MAX + 1) << 32;
+}
+
+} // namespace
+
+Device::Device(const char *kind, size_t ordinal, std::unique_ptr<Backend> found)
+    : id(concat(kind, ":", ordinal)), backend(std::move(found)),
+      info{.id = id.c_str(), .kind = kind, .model = backend->model.c_str(), .compute_units = backend->computeUnits} {}
+
+Stream &Device::defaultStream() {
+  if (!stream) {
+    std::scoped_lock held(lock);
+    if (!stream)
+      stream = new Stream(*this, /*isDefault=*/true);
+  }
+  return *stream;
+}
+
+const char *knownKind(size_t index) { return index < drivers.size() ? drivers[index].kind : nullptr; }
+
+std::deque<Device> &devicesOfKind(std::string_view kind) {
+  auto *driver = std::ranges::find(drivers, kind, &Driver::kind);
+  if (driver == drivers.end())
+    refuseName(kind);
+  std::scoped_lock held(driver->lock);
+  if (driver->devices)
+    return *driver->devices;
+  try {
+    if (!driver->find)
+      fail(KERN_ERROR_DEVICE, "this version of kern has no driver for it");
+    auto devices = std::make_unique<std::deque<Device>>();
+    for (std::unique_ptr<Backend> &backend : driver->find())
+      devices->emplace_back(driver->kind, devices->size(), std::move(backend));
+    driver->devices = devices.release();
+  } catch (const Error &error) {
+    fail(KERN_ERROR_DEVICE, "device '", kind, "' is absent: ", error.what());
+  }
+  return *driver->devices;
+}
+
+Device &findDevice(std::string_view name) {
+  if (!name.empty())
+    return findNamedDevice(name);
+  const char *chosen = std::getenv("KERN_DEVICE");
+  bool isChosen = chosen && *chosen;
+  try {
+    return findNamedDevice(isChosen ? chosen : "cuda");
+  } catch (const Error &error) {
+    if (isChosen)
+      fail(error.status, "KERN_DEVICE: ", error.what());
+  }
+  return findNamedDevice("cpu");
+}
+
+Module::Module(Device &device, std::shared_ptr<const Artifact> opened)
+    : device(device), artifact(std::move(opened)), code(loadCode(device, *artifact)), tag(nextTag()) {}
+
+} // namespace kern::runtime

@@ -1,0 +1,346 @@
+// The CUDA driver. It works in each device's primary context, which it shares with other libraries, and leaves the
+// calling thread's current context as it found it.
+#include "CudaApi.h"
+#include "kern/Runtime/Driver.h"
+#include "kern/Runtime/Error.h"
+#include "kern/Runtime/Lock.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <mutex>
+
+namespace kern::runtime {
+namespace cuda {
+namespace {
+
+Address toAddress(const void *pointer) { return std::bit_cast<Address>(pointer); }
+
+/// One card. Its context is made at first use, since that takes long and holds memory on the card.
+class Card {
+public:
+  Card(const Api &api, DeviceHandle device) : api(api), device(device) {}
+
+  /// Calls `body` with the context current, and throws if the result is an error.
+  template <typename Body>
+  void call(const char *action, const Body &body) {
+    if (generation != forkGeneration())
+      fail(KERN_ERROR_DEVICE, "CUDA does not work in a child of fork once the parent has used it; start a new process");
+    api.check(tryCall(body), action);
+  }
+
+  /// For destructors, which can do nothing about an error.
+  template <typename Body>
+  void release(const Body &body) noexcept {
+    if (generation == forkGeneration())
+      tryCall(body);
+  }
+
+  const Api api;
+
+private:
+  template <typename Body>
+  Result tryCall(const Body &body) {
+    Result result = context ? kSuccess : retain();
+    if (result == kSuccess)
+      result = api.cuCtxPushCurrent(context);
+    if (result != kSuccess)
+      return result;
+    struct Pop {
+      const Api &api;
+      ~Pop() {
+        ContextHandle popped = nullptr;
+        api.cuCtxPopCurrent(&popped);
+      }
+    } pop{api};
+    return body();
+  }
+
+  Result retain() {
+    std::scoped_lock held(lock);
+    ContextHandle retained = context;
+    Result result = retained ? kSuccess : api.cuDevicePrimaryCtxRetain(&retained, device);
+    if (result == kSuccess)
+      context = retained;
+    return result;
+  }
+
+  DeviceHandle device;
+  uint32_t generation = forkGeneration();
+  Lock lock;
+  std::atomic<ContextHandle> context = nullptr;
+};
+
+/// A handle, with the function of the API that destroys it.
+template <typename Handle, Result (*Api::*Destroy)(Handle)>
+struct Owned {
+  explicit Owned(Card &card) : card(card) {}
+  Owned(const Owned &) = delete;
+  Owned &operator=(const Owned &) = delete;
+  ~Owned() {
+    if (handle)
+      card.release([&] { return (card.api.*Destroy)(handle); });
+  }
+
+  Card &card;
+  Handle handle{};
+};
+
+class CudaMemory : public Memory {
+public:
+  CudaMemory(Card &card, size_t size, Placement placement) : onCard(card), onHost(card) {
+    const Api &api = card.api;
+    Address start = 0;
+    card.call(concat("allocate ", size, " bytes").c_str(), [&] {
+      if (size > PTRDIFF_MAX) // The driver would round it up, past 2^64.
+        return kErrorOutOfMemory;
+      if (placement == Placement::Device) {
+        Result result = api.cuMemAlloc(&start, size);
+        onCard.handle = result == kSuccess ? start : 0;
+        return result;
+      }
+      if (Result result = api.cuMemHostAlloc(&host, size, kHostAllocDeviceMap); result != kSuccess)
+        return result;
+      onHost.handle = std::memset(host, 0, size);
+      return api.cuMemHostGetDevicePointer(&start, host, 0);
+    });
+    address = std::bit_cast<void *>(start);
+  }
+
+  /// The driver's own functions usually wait too, but do not promise to.
+  ~CudaMemory() override { onCard.card.release(onCard.card.api.cuCtxSynchronize); }
+
+private:
+  Owned<Address, &Api::cuMemFree> onCard;
+  Owned<void *, &Api::cuMemFreeHost> onHost;
+};
+
+class CudaCode : public Code {
+public:
+  CudaCode(Card &card, const Artifact &artifact) : module(card) {
+    card.call("load a module", [&] { return compile(artifact); });
+    for (const Kernel &kernel : artifact.kernels()) {
+      FunctionHandle &function = functions.emplace_back();
+      if (kernel.deferred)
+        continue;
+      card.call("load a kernel", [&] {
+        Result result = card.api.cuModuleGetFunction(&function, module.handle, kernel.symbol);
+        if (result == kErrorNotFound)
+          fail(KERN_ERROR_ARTIFACT, "the artifact is damaged: its code has no kernel '", kernel.symbol, "'");
+        return result;
+      });
+    }
+  }
+
+  std::vector<FunctionHandle> functions;
+
+private:
+  Result compile(const Artifact &artifact) {
+    const Api &api = module.card.api;
+    std::string ptx(artifact.code().begin(), artifact.code().end());
+    std::string log(16 << 10, '\0');
+    std::array options = {kJitErrorLogBuffer, kJitErrorLogBufferSize};
+    std::array<void *, 2> values = {log.data(), std::bit_cast<void *>(log.size() - 1)};
+    ModuleHandle loaded = nullptr;
+    Result result = api.cuModuleLoadDataEx(&loaded, ptx.c_str(), options.size(), options.data(), values.data());
+    if (result == kSuccess)
+      module.handle = loaded;
+    else if (result == kErrorInvalidImage || result == kErrorNoBinaryForGpu || result == kErrorInvalidPtx ||
+             result == kErrorUnsupportedPtxVersion)
+      fail(KERN_ERROR_ARTIFACT, "NVIDIA's driver refused the artifact's PTX: ", api.describe(result),
+           log[0] != '\0' ? "\n" : "", log.c_str());
+    return result;
+  }
+
+  Owned<ModuleHandle, &Api::cuModuleUnload> module;
+};
+
+class CudaEvent : public Event {
+public:
+  CudaEvent(Card &card, StreamHandle stream) : event(card) {
+    card.call("create an event", [&] { return api.cuEventCreate(&event.handle, 0); });
+    card.call("record an event", [&] { return api.cuEventRecord(event.handle, stream); });
+  }
+
+  [[nodiscard]] bool done() const override {
+    Result result = kSuccess;
+    event.card.call("query an event", [&] {
+      result = api.cuEventQuery(event.handle);
+      return result == kErrorNotReady ? kSuccess : result;
+    });
+    return result == kSuccess;
+  }
+  void wait() const override {
+    event.card.call("wait for an event", [&] { return api.cuEventSynchronize(event.handle); });
+  }
+  [[nodiscard]] double secondsSince(const Event &start) const override {
+    float milliseconds = 0;
+    event.card.call("time two events", [&] {
+      return api.cuEventElapsedTime(&milliseconds, static_cast<const CudaEvent &>(start).event.handle, event.handle);
+    });
+    return milliseconds / 1e3;
+  }
+
+  Owned<EventHandle, &Api::cuEventDestroy> event;
+
+private:
+  const Api &api = event.card.api;
+};
+
+/// A size along CUDA's x, y and z, which are the last, the one before and the first of three axes.
+using Size = std::array<uint64_t, 3>;
+
+constexpr Size kMaxGroup = {1024, 1024, 64};
+constexpr Size kMaxGrid = {INT32_MAX, 65535, 65535};
+
+uint64_t divideUp(uint64_t value, uint64_t step) { return (value - 1) / step + 1; }
+
+/// How groups cover an index space.
+struct Tiling {
+  /// Threads go to x first, for coalescing; what a narrow x leaves over goes to y, and then to z.
+  Tiling(const Kernel &kernel, const int64_t *launchExtents) {
+    uint64_t threads = kernel.groupSize;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      extents[axis] = axis < kernel.rank ? launchExtents[kernel.rank - 1 - axis] : 1;
+      uint64_t width = axis == 0 ? kernel.width : 1;
+      group[axis] = std::min({threads, divideUp(extents[axis], width), kMaxGroup[axis]});
+      threads /= group[axis];
+      tile[axis] = group[axis] * width;
+      span[axis] = tile[axis] * std::min(divideUp(extents[axis], tile[axis]), kMaxGrid[axis]);
+    }
+  }
+
+  Size extents{}; ///< In indices.
+  Size group{};   ///< In threads.
+  Size tile{};    ///< The indices that one group covers.
+  Size span{};    ///< The indices that one grid covers.
+};
+
+class CudaQueue : public Queue {
+public:
+  explicit CudaQueue(Card &card) : card(card), stream(card) {
+    card.call("create a stream", [&] { return api.cuStreamCreate(&stream.handle, kStreamNonBlocking); });
+  }
+
+  void launch(const Dispatch &dispatch) override {
+    Tiling tiling(dispatch.kernel, dispatch.extents);
+    parameters.clear();
+    for (size_t word = 0; word < size_t{2} * dispatch.kernel.rank; ++word)
+      parameters.push_back(&box[word]);
+    for (size_t word = 0; word < dispatch.kernel.wordCount; ++word)
+      parameters.push_back(dispatch.words + word);
+    for (uint64_t z = 0; z < tiling.extents[2]; z += tiling.span[2])
+      for (uint64_t y = 0; y < tiling.extents[1]; y += tiling.span[1])
+        for (uint64_t x = 0; x < tiling.extents[0]; x += tiling.span[0])
+          launchGrid(dispatch, tiling, {x, y, z});
+  }
+  void copyToDevice(void *destination, const void *source, size_t size) override {
+    card.call("copy to the device",
+              [&] { return api.cuMemcpyHtoDAsync(toAddress(destination), source, size, stream.handle); });
+  }
+  void copyToHost(void *destination, const void *source, size_t size) override {
+    card.call("copy to the host",
+              [&] { return api.cuMemcpyDtoHAsync(destination, toAddress(source), size, stream.handle); });
+  }
+  void fill(void *destination, std::span<const uint8_t> pattern, size_t count) override {
+    card.call("fill memory", [&] { return queueFill(toAddress(destination), pattern, count); });
+  }
+  std::unique_ptr<Event> record() override { return std::make_unique<CudaEvent>(card, stream.handle); }
+  void waitFor(const Event &event) override {
+    card.call("make a stream wait", [&] {
+      return api.cuStreamWaitEvent(stream.handle, static_cast<const CudaEvent &>(event).event.handle, 0);
+    });
+  }
+  void finish() override {
+    card.call("finish a stream's work", [&] { return api.cuStreamSynchronize(stream.handle); });
+  }
+
+private:
+  void launchGrid(const Dispatch &dispatch, const Tiling &tiling, const Size &first) {
+    size_t rank = dispatch.kernel.rank;
+    Size grid = {1, 1, 1};
+    for (size_t axis = 0; axis < rank; ++axis) {
+      uint64_t length = std::min(tiling.span[axis], tiling.extents[axis] - first[axis]);
+      grid[axis] = divideUp(length, tiling.tile[axis]);
+      box[rank - 1 - axis] = first[axis];
+      box[2 * rank - 1 - axis] = first[axis] + length;
+    }
+    FunctionHandle function = static_cast<const CudaCode &>(dispatch.code).functions[dispatch.kernel.index];
+    card.call("launch a kernel", [&] {
+      return api.cuLaunchKernel(function, grid[0], grid[1], grid[2], tiling.group[0], tiling.group[1], tiling.group[2],
+                                /*sharedBytes=*/0, stream.handle, parameters.data(), nullptr);
+    });
+  }
+
+  Result queueFill(Address start, std::span<const uint8_t> pattern, size_t count) {
+    if (pattern.size() == 1)
+      return api.cuMemsetD8Async(start, pattern[0], count, stream.handle);
+    if (unsigned word = 0; pattern.size() == sizeof(word) && start % sizeof(word) == 0) {
+      std::memcpy(&word, pattern.data(), sizeof(word));
+      return api.cuMemsetD32Async(start, word, count, stream.handle);
+    }
+    // Any other pattern is written once, a byte at a time so that no host memory is borrowed, and then doubled.
+    Result result = kSuccess;
+    size_t size = pattern.size() * count;
+    for (size_t byte = 0; byte < pattern.size() && result == kSuccess; ++byte)
+      result = api.cuMemsetD8Async(start + byte, pattern[byte], 1, stream.handle);
+    for (size_t done = pattern.size(); done < size && result == kSuccess; done *= 2)
+      result = api.cuMemcpyDtoDAsync(start + done, start, std::min(done, size - done), stream.handle);
+    return result;
+  }
+
+  Card &card;
+  const Api &api = card.api;
+  Owned<StreamHandle, &Api::cuStreamDestroy> stream;
+  std::array<uint64_t, 2 * kMaxIndexRank> box{};
+  std::vector<void *> parameters; ///< Points to the box and the words. The driver copies them as it queues a launch.
+};
+
+class CudaBackend : public Backend {
+public:
+  CudaBackend(const Api &api, DeviceHandle device) : card(api, device) {
+    auto attribute = [&](int name) {
+      int value = 0;
+      api.check(api.cuDeviceGetAttribute(&value, name, device), "describe a device");
+      return value;
+    };
+    std::array<char, 256> name{};
+    api.check(api.cuDeviceGetName(name.data(), name.size() - 1, device), "name a device");
+    model = name.data();
+    computeUnits = attribute(kAttributeMultiprocessorCount);
+    // A card that is too old keeps its place in the numbering. No artifact suits it, and the compiler refuses it.
+    std::string architecture =
+        concat("sm_", attribute(kAttributeCapabilityMajor), attribute(kAttributeCapabilityMinor));
+    target = findTarget(architecture).value_or(TargetDescription{.kind = "cuda", .architecture = architecture});
+  }
+
+  std::unique_ptr<Memory> allocate(size_t size, Placement placement) override {
+    return std::make_unique<CudaMemory>(card, size, placement);
+  }
+  std::unique_ptr<Code> load(const Artifact &artifact) override { return std::make_unique<CudaCode>(card, artifact); }
+  std::unique_ptr<Queue> createQueue() override { return std::make_unique<CudaQueue>(card); }
+
+private:
+  Card card;
+};
+
+} // namespace
+} // namespace cuda
+
+Backends findCudaDevices() {
+  cuda::Api api = cuda::Api::load();
+  api.check(api.cuInit(0), "start");
+  int count = 0;
+  api.check(api.cuDeviceGetCount(&count), "count its devices");
+  if (count <= 0)
+    fail(KERN_ERROR_DEVICE, "NVIDIA's driver finds no GPU");
+  Backends devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    cuda::DeviceHandle device = 0;
+    api.check(api.cuDeviceGet(&device, ordinal), "find a device");
+    devices.push_back(std::make_unique<cuda::CudaBackend>(api, device));
+  }
+  return devices;
+}
+
+} // namespace kern::runtime

@@ -1,0 +1,125 @@
+// Walks a plan. Artifact.cpp has checked every index in it.
+#include "kern/Runtime/Plan.h"
+
+#include "kern/Runtime/Error.h"
+
+#include <algorithm>
+
+namespace kern::runtime {
+namespace {
+
+using format::Opcode;
+
+struct Division {
+  uint64_t quotient;
+  uint64_t remainder;
+};
+
+Division divideDown(int64_t left, int64_t right) {
+  if (right == 0)
+    return {0, 0};
+  if (right == -1) // The least value would trap.
+    return {-static_cast<uint64_t>(left), 0};
+  int64_t quotient = left / right;
+  int64_t remainder = left % right;
+  if (remainder != 0 && (remainder < 0) != (right < 0)) {
+    --quotient;
+    remainder += right;
+  }
+  return {static_cast<uint64_t>(quotient), static_cast<uint64_t>(remainder)};
+}
+
+uint64_t compute(Opcode opcode, uint64_t left, uint64_t right) {
+  auto signedLeft = static_cast<int64_t>(left);
+  auto signedRight = static_cast<int64_t>(right);
+  switch (opcode) {
+  case Opcode::Add:
+    return left + right;
+  case Opcode::Sub:
+    return left - right;
+  case Opcode::Mul:
+    return left * right;
+  case Opcode::FloorDiv:
+    return divideDown(signedLeft, signedRight).quotient;
+  case Opcode::Mod:
+    return divideDown(signedLeft, signedRight).remainder;
+  case Opcode::Min:
+    return std::min(signedLeft, signedRight);
+  case Opcode::Max:
+    return std::max(signedLeft, signedRight);
+  case Opcode::And:
+    return left & right;
+  case Opcode::Or:
+    return left | right;
+  case Opcode::Xor:
+    return left ^ right;
+  case Opcode::Less:
+    return signedLeft < signedRight;
+  case Opcode::Equal:
+    return left == right;
+  default:
+    __builtin_unreachable();
+  }
+}
+
+} // namespace
+
+bool PlanWalk::run(std::span<const format::Step> steps) const {
+  uint64_t *r = registers;
+  for (size_t next = 0; next < steps.size();) {
+    const format::Step &step = steps[next++];
+    switch (step.opcode()) {
+    case Opcode::Constant:
+      r[step.result()] = step.a() | uint64_t{step.b()} << 32;
+      break;
+    case Opcode::Copy:
+      r[step.result()] = r[step.a()];
+      break;
+    case Opcode::Select:
+      r[step.result()] = r[step.a()] != 0 ? r[step.b()] : r[step.c()];
+      break;
+    case Opcode::If:
+      if (!run(r[step.a()] != 0 ? steps.subspan(next, step.b()) : steps.subspan(next + step.b(), step.c())))
+        return false;
+      next += size_t{step.b()} + step.c();
+      break;
+    case Opcode::For:
+      for (int64_t turn = 0, count = static_cast<int64_t>(r[step.a()]); turn < count; ++turn) {
+        r[step.result()] = turn;
+        if (!run(steps.subspan(next, step.b())))
+          return false;
+      }
+      next += step.b();
+      break;
+    case Opcode::Launch:
+      if (!queueLaunch(entry.launches[step.a()]))
+        return false;
+      break;
+    default:
+      r[step.result()] = compute(step.opcode(), r[step.a()], r[step.b()]);
+    }
+  }
+  return true;
+}
+
+bool PlanWalk::queueLaunch(const Launch &launch) const {
+  std::array<int64_t, kMaxIndexRank> extents{};
+  int64_t total = 1;
+  bool overflowed = false;
+  for (size_t axis = 0; axis < launch.extents.size(); ++axis) {
+    extents[axis] = static_cast<int64_t>(registers[launch.extents[axis]]);
+    if (extents[axis] <= 0)
+      return true;
+    overflowed |= __builtin_mul_overflow(total, extents[axis], &total);
+  }
+  if (overflowed)
+    fail(KERN_ERROR_LAUNCH, "'", entry.name, "' was launched over 2^63 indices or more");
+  if (launch.kernel->deferred)
+    return false;
+  for (size_t word = 0; word < launch.words.size(); ++word)
+    words[word] = registers[launch.words[word]];
+  queue.launch({code, *launch.kernel, extents.data(), words, status});
+  return true;
+}
+
+} // namespace kern::runtime

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from . import scopes
 from .calls import formatted, message
-from .expressions import Expressions, has_slice, index_nodes, unsupported
+from .expressions import Expressions, has_slice, unsupported
 from .iteration import loop, sequence
 from .names import Function
 from .text import Location, Unsupported, Value, Writer, escape_braces, quote, symbol
@@ -25,7 +25,7 @@ _MOST_QUOTED = 3  # What an error record has room for.
 class _Step(NamedTuple):
     """One `.field` or `[keys]` of an assignment's target."""
 
-    keys: list[Value]
+    key: Value
     field: str | None = None
 
 
@@ -230,36 +230,33 @@ class Body(Expressions):
         self._update(root, base, steps, self.operate(node.op, old, self.value(node.value)))
 
     def _path(self, target: ast.expr) -> tuple[ast.expr, Value, list[_Step]]:
-        """Splits a target into its root, the root's value and the steps from there. A slice or `.T` is a root."""
+        """Splits a target into its root, the root's value and the steps from there. A slice is a root."""
         parts: list[ast.Subscript | ast.Attribute] = []
-        while (isinstance(target, ast.Subscript) and not has_slice(target.slice)) or (
-            isinstance(target, ast.Attribute) and (target.attr != "T" or not parts)
-        ):
+        while isinstance(target, ast.Attribute) or (isinstance(target, ast.Subscript) and not has_slice(target.slice)):
             parts.insert(0, target)
             target = target.value
         if not parts:
             raise Unsupported("assignment to a slice is not supported in a kernel; use a loop")
-        base = self.value(target)
-        steps = [
-            _Step([self.out.literal(part.attr)], part.attr)
-            if isinstance(part, ast.Attribute)
-            else _Step([*map(self.index, index_nodes(part.slice))] or [self.out.make([])])
-            for part in parts
-        ]
-        return target, base, steps
+        return target, self.value(target), [self._step(part) for part in parts]
+
+    def _step(self, part: ast.Subscript | ast.Attribute) -> _Step:
+        if isinstance(part, ast.Attribute):
+            return _Step(self.out.literal(part.attr), part.attr)
+        if isinstance(part.slice, ast.Tuple):
+            return _Step(self.out.make([self.index(node) for node in part.slice.elts]))
+        return _Step(self.index(part.slice))
 
     def _follow(self, base: Value, step: _Step) -> Value:
-        if step.field:
-            return self.out.value(f"kern.get {base}[{quote(step.field)}]")
-        return self.out.value(f"kern.load {base}[{', '.join(step.keys)}]")
+        return self.out.value(
+            f"kern.get {base}[{quote(step.field)}]" if step.field else f"kern.load {base}[{step.key}]"
+        )
 
     def _update(self, root: ast.expr, base: Value, steps: list[_Step], value: Value) -> None:
         name = root.id if isinstance(root, ast.Name) else ""
         is_own = name in self._variables and (self._is_kernel or name not in self.parameters)
         if not is_own:
             self._require_view(ast.unparse(root), base, steps)
-        keys = ", ".join(key for step in steps for key in step.keys)
-        new = self.out.value(f"kern.update {base}[{keys}] = {value}")
+        new = self.out.value(f"kern.update {base}[{', '.join(step.key for step in steps)}] = {value}")
         if is_own:
             self.out.assign(self._variables[name], new)
 

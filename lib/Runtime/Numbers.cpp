@@ -89,12 +89,10 @@ std::string scientificHalf(double value) {
   }
 }
 
-/// Python writes the exponent out unless it is from -4 to 15.
-std::string layOut(const std::string &text) {
+/// Turns "1.5e+03" into "1500.0".
+std::string withoutExponent(const std::string &text) {
   size_t mark = text.find('e');
   int exponent = std::stoi(text.substr(mark + 1));
-  if (exponent < -4 || exponent > 15)
-    return text;
   std::string digits = text.substr(0, mark);
   std::erase(digits, '.');
   if (exponent < 0)
@@ -105,11 +103,17 @@ std::string layOut(const std::string &text) {
   return digits.insert(whole, ".");
 }
 
+/// NumPy shows an exponent below 1e-4, and from a `limit` that depends on the type.
 template <typename Float>
-std::string formatFloat(Float value, std::string (*shortest)(Float)) {
+std::string formatFloat(Float value, std::string (*shortest)(Float), double limit) {
   if (std::isnan(value))
     return "nan";
-  return (std::signbit(value) ? "-" : "") + (std::isinf(value) ? "inf" : layOut(shortest(std::abs(value))));
+  std::string sign = std::signbit(value) ? "-" : "";
+  if (std::isinf(value))
+    return sign + "inf";
+  double size = std::abs(value);
+  std::string text = shortest(std::abs(value));
+  return sign + (size == 0 || (size >= 1e-4 && size < limit) ? withoutExponent(text) : text);
 }
 
 } // namespace
@@ -138,11 +142,11 @@ std::string formatNumber(uint64_t word, kern_scalar scalar) {
   case KERN_BOOL:
     return word != 0 ? "True" : "False";
   case KERN_F16:
-    return formatFloat<double>(std::bit_cast<_Float16>(static_cast<uint16_t>(word)), scientificHalf);
+    return formatFloat<double>(std::bit_cast<_Float16>(static_cast<uint16_t>(word)), scientificHalf, 1e3);
   case KERN_F32:
-    return formatFloat(std::bit_cast<float>(static_cast<uint32_t>(word)), scientific<float>);
+    return formatFloat(std::bit_cast<float>(static_cast<uint32_t>(word)), scientific<float>, 1e6);
   case KERN_F64:
-    return formatFloat(std::bit_cast<double>(word), scientific<double>);
+    return formatFloat(std::bit_cast<double>(word), scientific<double>, 1e16);
   default:
     return kScalars[scalar].min < 0 ? std::to_string(static_cast<int64_t>(word)) : std::to_string(word);
   }

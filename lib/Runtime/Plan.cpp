@@ -105,13 +105,17 @@ bool PlanWalk::run(std::span<const format::Step> steps) const {
 bool PlanWalk::queueLaunch(const Launch &launch) const {
   std::array<int64_t, kMaxIndexRank> extents{};
   int64_t total = 1;
+  bool empty = false;
   bool overflowed = false;
   for (size_t axis = 0; axis < launch.extents.size(); ++axis) {
     extents[axis] = static_cast<int64_t>(registers[launch.extents[axis]]);
-    if (extents[axis] <= 0)
-      return true;
+    if (extents[axis] < 0)
+      fail(KERN_ERROR_LAUNCH, "'", entry.name, "' launches a kernel with the negative extent ", extents[axis]);
+    empty |= extents[axis] == 0;
     overflowed |= __builtin_mul_overflow(total, extents[axis], &total);
   }
+  if (empty)
+    return true;
   if (overflowed)
     fail(KERN_ERROR_LAUNCH, "'", entry.name, "' was launched over 2^63 indices or more");
   if (launch.kernel->deferred)

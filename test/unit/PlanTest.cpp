@@ -80,11 +80,12 @@ TEST(Plan, LoopsNestAndMayRunNoTurn) {
   EXPECT_THAT(run(steps, -1, 3), ElementsAre(99));
 }
 
-TEST(Plan, SkipsALaunchOverNothing) {
+TEST(Plan, SkipsALaunchOverNothingAndRefusesOneOverLess) {
   std::vector<Step> steps = {{Opcode::Launch, 0, 1, 0, 0}};
   EXPECT_EQ(run(steps, 3, 0).size(), 1U);
   EXPECT_EQ(run(steps, 0, 0).size(), 0U);
-  EXPECT_EQ(run(steps, -3, 0).size(), 0U);
+  EXPECT_THAT([&] { run(steps, -3, 0); },
+              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("negative extent -3")));
 }
 
 TEST(Plan, SaysWhenItNeedsADeferredKernel) {

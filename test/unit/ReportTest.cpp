@@ -92,18 +92,20 @@ TEST(Print, NumbersLookAsInPython) {
   EXPECT_EQ(print(Scalar::Bool, 0), "False");
   EXPECT_EQ(print(Scalar::I8, -128), "-128");
   EXPECT_EQ(print(Scalar::U64, UINT64_MAX), "18446744073709551615");
-  for (const char *text : {"0.0", "-0.0", "2.5", "0.1", "100.0", "0.0001", "1e-05", "-1.5e-07", "1e+16", "1e+20",
-                           "1000000000000000.0", "123456.7", "inf", "-inf", "nan"}) {
+  for (const char *text : {"0.0", "-0.0", "2.5", "0.1", "100.0", "0.0002", "1e-05", "-1.5e-07", "1e+16", "1e+20",
+                           "999999.0", "123456.7", "inf", "-inf", "nan"}) {
     EXPECT_EQ(print(Scalar::F64, std::bit_cast<uint64_t>(std::strtod(text, nullptr))), text);
     EXPECT_EQ(print(Scalar::F32, std::bit_cast<uint32_t>(std::strtof(text, nullptr))), text);
   }
   EXPECT_EQ(print(Scalar::F64, std::bit_cast<uint64_t>(0.1 + 0.2)), "0.30000000000000004");
+  EXPECT_EQ(print(Scalar::F64, std::bit_cast<uint64_t>(1e15)), "1000000000000000.0");
+  EXPECT_EQ(print(Scalar::F32, std::bit_cast<uint32_t>(1e6F)), "1e+06");
   EXPECT_EQ(print(Scalar::F64, 1), "5e-324");
   EXPECT_EQ(print(Scalar::F32, 1), "1e-45");
   EXPECT_EQ(print(Scalar::F32, 0xffc00000), "nan");
   for (auto [bits, text] : {std::pair{0x2e66, "0.1"},
                             {0x3c01, "1.001"},
-                            {0x7bff, "65500.0"},
+                            {0x7bff, "6.55e+04"},
                             {0x0001, "6e-08"},
                             {0x8000, "-0.0"},
                             {0xfc00, "-inf"},

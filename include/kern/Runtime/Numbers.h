@@ -20,7 +20,7 @@ size_t scalarSize(kern_scalar scalar);
 /// The word that passes `number` as a `scalar`, or nothing if that is an integer or bool that cannot hold it exactly.
 std::optional<uint64_t> encodeNumber(const kern_argument &number, kern_scalar scalar);
 
-/// The number in `word` as Python prints it. A float gets the fewest digits that identify it within its own type.
+/// The number in `word` as NumPy 2.3 prints it: a float with the fewest digits that identify it in its own type.
 std::string formatNumber(uint64_t word, kern_scalar scalar);
 
 /// While it lives, this thread rounds to nearest, keeps subnormals and traps on nothing. Loading a library that was

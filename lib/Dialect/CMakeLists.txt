@@ -6,8 +6,8 @@ kern_tablegen(Dialect/Base.td Dialect/Types.h.inc -gen-typedef-decls -typedefs-d
 kern_tablegen(Dialect/Base.td Dialect/Types.cpp.inc -gen-typedef-defs -typedefs-dialect=kern)
 kern_tablegen(Dialect/Base.td Dialect/Attributes.h.inc -gen-attrdef-decls -attrdefs-dialect=kern)
 kern_tablegen(Dialect/Base.td Dialect/Attributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=kern)
-kern_tablegen(Dialect/Ops.td Dialect/Interfaces.h.inc -gen-op-interface-decls)
-kern_tablegen(Dialect/Ops.td Dialect/Interfaces.cpp.inc -gen-op-interface-defs)
+kern_tablegen(Dialect/Interfaces.td Dialect/Interfaces.h.inc -gen-op-interface-decls)
+kern_tablegen(Dialect/Interfaces.td Dialect/Interfaces.cpp.inc -gen-op-interface-defs)
 kern_tablegen(Dialect/Ops.td Dialect/Ops.h.inc -gen-op-decls)
 kern_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
 

@@ -46,6 +46,9 @@ def Kern_Predicate : Kern_Enum<"Predicate", "comparison", [
   I32EnumAttrCase<"Eq", 0, "eq">, I32EnumAttrCase<"Ne", 1, "ne">, I32EnumAttrCase<"Lt", 2, "lt">,
   I32EnumAttrCase<"Le", 3, "le">, I32EnumAttrCase<"Gt", 4, "gt">, I32EnumAttrCase<"Ge", 5, "ge">]>;
 
+def Kern_Variant : Kern_Enum<"Variant", "variant of a kernel", [
+  I32EnumAttrCase<"General", 0, "general">, I32EnumAttrCase<"Fast", 1, "fast">]>;
+
 def Kern_TypeClass : Kern_Enum<"TypeClass", "class of types", [
   I32EnumAttrCase<"Bool", 0, "bool">, I32EnumAttrCase<"Integer", 1, "integer">, I32EnumAttrCase<"Signed", 2, "signed">,
   I32EnumAttrCase<"Unsigned", 3, "unsigned">, I32EnumAttrCase<"Float", 4, "float">,
@@ -69,7 +72,7 @@ def Kern_Weak : Kern_Type<"Weak", "weak"> {
   let summary = "a float argument with no width of its own";
   let description = [{
     Stands only in the argument list of `kern.instance`, for a number such as a Python `float`. It takes the type of
-    the typed value that it meets. The concrete parameter is `f64`, or a narrower float if only that one is used.
+    the typed value that it meets. The concrete parameter is `f64`.
   }];
 }
 
@@ -77,7 +80,7 @@ def Kern_View : Kern_Type<"View", "view"> {
   let summary = "a view";
   let description = [{
     Elements in memory, along 0 to 8 axes. A view owns nothing, and two views may overlap. Extents and strides have 64
-    bits. The element type is a number, `i1` (stored as one byte), or a struct or array of such.
+    bits. The element type is a number, `i1` (stored as one byte), or a struct.
 
     ```mlir
     !kern.view<?x4xf32>                       // dense, in C order

@@ -2,22 +2,7 @@
 #ifndef KERN_DIALECT_FUNCTIONOPS_TD
 #define KERN_DIALECT_FUNCTIONOPS_TD
 
-include "kern/Dialect/Base.td"
-include "mlir/IR/SymbolInterfaces.td"
-
-def Kern_RoutineOpInterface : OpInterface<"RoutineOpInterface", [Symbol]> {
-  let cppNamespace = "::kern";
-  let description = "A function, kernel or program. The arguments of its one block are its parameters.";
-  let methods = [
-    InterfaceMethod<"The name of each parameter, indices included.", "::mlir::ArrayAttr", "getNames">,
-    InterfaceMethod<"", "::mlir::Region &", "getBodyRegion">
-  ];
-  let extraSharedClassDeclaration = [{
-    ::mlir::Block &getBlock() { return ::kern::detail::bodyOf($_op); }
-    /// Whether it is generic. One with no parameters and no values counts as concrete.
-    bool isGeneric() { return ::kern::detail::isGenericRoutine($_op); }
-  }];
-}
+include "kern/Dialect/Interfaces.td"
 
 class Kern_RoutineOp<string mnemonic, dag options>
     : Kern_Op<mnemonic, [IsolatedFromAbove, NoTerminator, Kern_RoutineOpInterface,
@@ -33,10 +18,11 @@ def Kern_FuncOp : Kern_RoutineOp<"func", (ins OptionalAttr<TypeArrayAttr>:$resul
   let summary = "A function that kernels call";
   let description = [{
     A generic function returns one value, which is `none` if it just ends. `defaults = {scale = @two}` names functions
-    without parameters that give the defaults. A concrete function ends with its only `kern.return`.
+    without parameters that give the defaults. A concrete function has typed parameters or an
+    arrow, and ends with its only `kern.return`.
 
     Calls are inlined, unless the function is marked `outline`: it then stays scalar and out of the way, which suits a
-    rare slow path. Such a function takes and gives numbers alone, and cannot fail or print.
+    rare slow path. The mark counts only on a function that takes and gives numbers, and cannot fail or print.
 
     ```mlir
     kern.func @twice(%x) { ... }
@@ -50,14 +36,16 @@ defvar kernelOptions = (ins UnitAttr:$fast_math, UnitAttr:$unchecked,
                             OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$group_size);
 
 def Kern_KernelOp : Kern_RoutineOp<"kernel", !con(kernelOptions, (ins
-    ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<3>]>:$index_count, UnitAttr:$fast_variant))> {
+    ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<3>]>:$index_count,
+    OptionalAttr<Kern_Variant>:$variant, OptionalAttr<DenseI64ArrayAttr>:$aligned))> {
   let summary = "Runs once for each index, in any order";
   let description = [{
     The indices, in brackets, are `si64`, and the last is the fastest. A generic kernel with one of them can be launched
     over any of 1 to 3 axes; with several, it gets a tuple.
 
     `fast_math` allows fusing, reordering and hardware approximations. `unchecked` turns bounds checks off.
-    `group_size` is a hint that changes no result. `--kern-insert-checks` sets `fast_variant`.
+    `group_size` is a hint that changes no result. `--kern-insert-checks` sets `variant`, and lists in `aligned`
+    the parameters whose rows a fast variant takes to be aligned for the target's widest access.
 
     ```mlir
     kern.kernel @scale[%i](%a, %x) attributes {fast_math} { ... }

@@ -2,17 +2,7 @@
 #ifndef KERN_DIALECT_NUMERICOPS_TD
 #define KERN_DIALECT_NUMERICOPS_TD
 
-include "kern/Dialect/Base.td"
-
-def Kern_NumericOpInterface : OpInterface<"NumericOpInterface"> {
-  let cppNamespace = "::kern";
-  let description = "An op on numbers. The specializer promotes its operands to one type of its domain.";
-  let methods = [
-    StaticInterfaceMethod<"The types that the op takes.", "::kern::Domain", "getDomain">,
-    InterfaceMethod<"Whether it may be fused, reordered or approximated.", "bool", "getFast">,
-    InterfaceMethod<"", "void", "setFast", (ins "bool":$fast)>
-  ];
-}
+include "kern/Dialect/Interfaces.td"
 
 class Kern_Domain<string enumerator, string summary>
     : Type<CPred<"::kern::isAuto($_self) || ::kern::inDomain($_self, ::kern::Domain::" # enumerator # ")">, summary> {

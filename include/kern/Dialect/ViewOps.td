@@ -2,16 +2,7 @@
 #ifndef KERN_DIALECT_VIEWOPS_TD
 #define KERN_DIALECT_VIEWOPS_TD
 
-include "kern/Dialect/Base.td"
-
-def Kern_CheckedOpInterface : OpInterface<"CheckedOpInterface"> {
-  let cppNamespace = "::kern";
-  let description = "An op that --kern-insert-checks guards, unless it is marked `unchecked`.";
-  let methods = [
-    InterfaceMethod<"", "bool", "getUnchecked">,
-    InterfaceMethod<"", "void", "setUnchecked", (ins "bool":$unchecked)>
-  ];
-}
+include "kern/Dialect/Interfaces.td"
 
 defvar checked = " It is an error at run time if that does not hold; if the op is `unchecked`, it is undefined.";
 

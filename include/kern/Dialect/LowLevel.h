@@ -1,0 +1,47 @@
+// The low-level form, which serves every back end: a gpu.module of arith, math, scf and kern.mem on signless scalars.
+// Each gpu.func is one thread of a kernel, and reads its index from gpu.global_id, whose x is the last axis. This file
+// names the attributes that go with it.
+#pragma once
+
+#include "kern/Dialect/Types.h"
+
+namespace kern::low {
+
+/// The most that an extent may be in a fast variant. It leaves room for `i + 1` and for a partial gang within 31 bits.
+inline constexpr int64_t kMaxFastExtent = (int64_t{1} << 31) - (int64_t{1} << 16);
+
+// On the module.
+/// For each place that fails or prints, a dictionary of `kernel`, `location`, `message` and `types`.
+inline constexpr llvm::StringLiteral kSites = "kern.low.sites";
+
+// On a gpu.func.
+/// The name of the kern.kernel that it came from.
+inline constexpr llvm::StringLiteral kSource = "kern.low.source";
+inline constexpr llvm::StringLiteral kRank = "kern.low.rank";
+inline constexpr llvm::StringLiteral kFast = "kern.low.fast";
+/// These three are as in the artifact's `Kernel`. The last two are set when the index space is mapped.
+inline constexpr llvm::StringLiteral kGroupSize = "kern.low.group_size";
+inline constexpr llvm::StringLiteral kWidth = "kern.low.width";
+inline constexpr llvm::StringLiteral kCost = "kern.low.cost";
+
+// On an argument of a gpu.func.
+/// Its position among the stream's words and the words of all the kernel's parameters. Unused words have no argument.
+inline constexpr llvm::StringLiteral kWord = "kern.low.word";
+/// The greatest value that it may have; the least is then 0.
+inline constexpr llvm::StringLiteral kLimit = "kern.low.limit";
+/// A power of two that divides it, or the address of a root.
+inline constexpr llvm::StringLiteral kMultiple = "kern.low.multiple";
+/// The kernel stores through this root.
+inline constexpr llvm::StringLiteral kWritten = "kern.low.written";
+
+/// The number of 64-bit words in which a value of `type` is passed to a kernel.
+inline unsigned countWords(mlir::Type type) {
+  if (auto view = llvm::dyn_cast<ViewType>(type))
+    return 1 + 2 * view.getRank();
+  unsigned count = isAggregate(type) ? 0 : 1;
+  for (mlir::Type item : itemTypes(type))
+    count += countWords(item);
+  return count;
+}
+
+} // namespace kern::low

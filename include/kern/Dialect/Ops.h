@@ -1,0 +1,73 @@
+// The ops of the dialect. The .td files beside this one specify them.
+#pragma once
+
+#include "kern/ABI/Target.h"
+#include "kern/Dialect/Types.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace kern {
+
+namespace detail {
+inline bool allAre(mlir::Type type, mlir::TypeRange types) {
+  return llvm::all_of(types, [&](mlir::Type other) { return other == type; });
+}
+inline bool allAre(mlir::Type type, mlir::Type other) { return type == other; }
+inline mlir::Block &bodyOf(mlir::Operation *routine) { return routine->getRegion(0).front(); }
+bool isGenericRoutine(mlir::Operation *routine);
+} // namespace detail
+
+template <typename Op>
+class PureIfConcrete : public mlir::OpTrait::TraitBase<Op, PureIfConcrete> {
+public:
+  void getEffects(llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance> &effects) {
+    if (hasAutoResult())
+      effects.emplace_back(mlir::MemoryEffects::Write::get());
+  }
+  mlir::Speculation::Speculatability getSpeculatability() {
+    return hasAutoResult() ? mlir::Speculation::NotSpeculatable : mlir::Speculation::Speculatable;
+  }
+
+private:
+  bool hasAutoResult() { return isAuto(this->getOperation()->getResult(0).getType()); }
+};
+
+template <typename Op>
+class GenericOnly : public mlir::OpTrait::TraitBase<Op, GenericOnly> {};
+
+/// What the numeric op `op` gives for constants of one type, with the bits that every target computes. The op's own
+/// operands play no part. Null for the functions that are specified only to 4 ulp.
+mlir::TypedAttr evaluateNumeric(mlir::Operation *op, llvm::ArrayRef<mlir::Attribute> constants);
+bool evaluateComparison(Predicate predicate, mlir::Attribute x, mlir::Attribute y);
+mlir::OpFoldResult foldNumeric(mlir::Operation *op, llvm::ArrayRef<mlir::Attribute> operands);
+
+/// What `kern.cast` makes of a number. A weak integer may be given too.
+mlir::TypedAttr castConstant(mlir::TypedAttr value, mlir::Type type);
+
+/// The text around the `{}` of a message, with its braces unescaped. None if it has a stray brace.
+std::optional<llvm::SmallVector<std::string>> splitMessage(llvm::StringRef message);
+/// The message that stands for `text` itself.
+std::string escapeMessage(llvm::StringRef text);
+
+/// The name that users know a symbol by. Passes name what they derive from `f` as `f$suffix`.
+inline llvm::StringRef sourceName(llvm::StringRef symbol) { return symbol.split('$').first; }
+
+/// The attribute of a module that names its target.
+inline constexpr llvm::StringLiteral kTargetAttribute = "kern.target";
+
+/// The target that the module of `op` names, else the portable one.
+TargetDescription targetOf(mlir::Operation *op);
+
+/// The start of the name of each attribute of the low-level form; LowLevel.h lists them.
+inline constexpr llvm::StringLiteral kLowLevelPrefix = "kern.low.";
+
+} // namespace kern
+
+#include "kern/Dialect/Interfaces.h.inc"
+#define GET_OP_CLASSES
+#include "kern/Dialect/Ops.h.inc"

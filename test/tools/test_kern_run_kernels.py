@@ -1,5 +1,6 @@
 """What kern-run does with IR and artifacts, good and bad, and with kernels that print or fail."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -54,6 +55,13 @@ def test_floats_print_with_the_digits_that_numpy_gives(dtype):
     lines = dict(line.split() for line in succeeds(kernel("show_each", len(values), "x.npy")).splitlines())
     # Where NumPy starts to show an exponent depends on its version, so both sides are read back.
     assert [repr(float(lines[str(i)])) for i in range(len(values))] == [repr(float(str(value))) for value in values]
+
+
+def test_printed_lines_that_cannot_be_written():
+    def fill_stdout():
+        os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+
+    fails(kernel("show_each", 5, "x.npy:y.npy"), "cannot write the lines", preexec_fn=fill_stdout)
 
 
 @pytest.mark.parametrize("extent", [6, 2**62])

@@ -12,15 +12,18 @@ std::string Spec::build() const {
   using namespace format;
   flatbuffers::FlatBufferBuilder builder;
   std::vector<flatbuffers::Offset<Parameter>> parameterList;
+  parameterList.reserve(parameters.size());
   for (const ParameterSpec &p : parameters)
     parameterList.push_back(CreateParameterDirect(builder, ("p" + std::to_string(parameterList.size())).c_str(), "T",
                                                   p.scalar, p.isView, p.elementSize, p.alignment, &p.extents,
                                                   &p.strides, p.contiguous, p.written));
   std::vector<flatbuffers::Offset<Launch>> launchList;
+  launchList.reserve(launches.size());
   for (const LaunchSpec &launch : launches)
     launchList.push_back(CreateLaunchDirect(builder, launch.kernel, &launch.extents, &launch.words));
   std::vector entries = {CreateEntryDirect(builder, "k", rank, &parameterList, registerCount, &steps, &launchList)};
   std::vector<flatbuffers::Offset<Kernel>> kernelList;
+  kernelList.reserve(kernels.size());
   for (const KernelSpec &k : kernels)
     kernelList.push_back(CreateKernelDirect(builder, k.symbol.c_str(), k.rank, k.wordCount, k.groupSize, k.width,
                                             k.cost, k.prints, k.deferred));
@@ -28,6 +31,7 @@ std::string Spec::build() const {
   std::vector trace = {CreateLocationDirect(builder, "k.py", 7, 3), CreateLocationDirect(builder, "main.py", 20)};
   for (const SiteSpec &site : sites) {
     std::vector<flatbuffers::Offset<flatbuffers::String>> pieces;
+    pieces.reserve(site.pieces.size());
     for (const std::string &piece : site.pieces)
       pieces.push_back(builder.CreateString(piece));
     siteList.push_back(CreateSiteDirect(builder, "k", &trace, &pieces, &site.values));

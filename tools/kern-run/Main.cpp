@@ -80,6 +80,8 @@ public:
       status = launch(values);
     }
     check(status);
+    if (std::ferror(stdout))
+      throw Failure("cannot write the lines that the kernel printed to stdout");
     arguments.save(stream);
     if (options.time)
       std::printf("device: %s\n%s: %.3f ms\nkernel: %.3f ms\n", describe(device).c_str(),

@@ -37,7 +37,7 @@ public:
   [[nodiscard]] uint64_t size() const { return total; }
 
   void runAll() const {
-    std::array<int64_t, 2 * kMaxIndexRank> box{};
+    std::array<int64_t, size_t{2} * kMaxIndexRank> box{};
     for (size_t axis = 0; axis < rank; ++axis)
       box[rank + axis] = static_cast<int64_t>(extents[axis]);
     function(box.data(), words);
@@ -53,7 +53,7 @@ public:
 private:
   /// Runs the largest box that starts at gang `first` and has at most `limit` gangs, and gives their number.
   [[nodiscard]] uint64_t runBox(uint64_t first, uint64_t limit) const {
-    std::array<int64_t, 2 * kMaxIndexRank> box{};
+    std::array<int64_t, size_t{2} * kMaxIndexRank> box{};
     uint64_t taken = 0;
     for (size_t axis = 0; axis < rank; ++axis) {
       uint64_t begin = first / strides[axis];

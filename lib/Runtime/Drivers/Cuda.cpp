@@ -292,7 +292,7 @@ private:
   Card &card;
   const Api &api = card.api;
   Owned<StreamHandle, &Api::cuStreamDestroy> stream;
-  std::array<uint64_t, 2 * kMaxIndexRank> box{};
+  std::array<uint64_t, size_t{2} * kMaxIndexRank> box{};
   std::vector<void *> parameters; ///< Points to the box and the words. The driver copies them as it queues a launch.
 };
 

@@ -6,6 +6,7 @@ include(GoogleTest)
 foreach(edition 1 2)
   add_library(KernTestKernels${edition} MODULE Kernels.c)
   target_compile_definitions(KernTestKernels${edition} PRIVATE EDITION=${edition})
+  set_target_properties(KernTestKernels${edition} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
 
 add_library(KernTestSupport STATIC Support.cpp)

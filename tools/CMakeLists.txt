@@ -1,1 +1,3 @@
 add_subdirectory(kern-run)
+add_subdirectory(kern-opt)
+add_subdirectory(kern-translate)

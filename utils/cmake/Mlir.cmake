@@ -12,9 +12,24 @@ target_compile_options(KernMlirHeaders INTERFACE -fno-exceptions)
 
 # LLVM is linked statically: a shared one clashes with the copies that OpenCL and Vulkan drivers bring. The packages'
 # CMake targets lead to the shared libLLVM, so the archives are named here, and the linker takes what is used.
-file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
-list(FILTER archives EXCLUDE REGEX "Test|CAPI|Tblgen|MlirOptMain|TableGen|Exegesis")
+file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a
+     ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a)
+list(FILTER archives EXCLUDE REGEX "/lib[^/]*(Test|CAPI|Tblgen|MlirOptMain|TableGen|Exegesis)[^/]*$")
 add_library(KernMlirLibraries INTERFACE)
+
+# lld registers every back end of LLVM, and Polly, for link-time optimization. kern does none, and they would double
+# its size, so each of those entry points becomes a function that does nothing.
+set(unused ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM unused X86 NVPTX)
+set(stubs "void getPollyPluginInfo(void) __asm__(\"_Z18getPollyPluginInfov\");\nvoid getPollyPluginInfo(void) {}\n")
+foreach(backend IN LISTS unused)
+  foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
+    string(APPEND stubs "void LLVMInitialize${backend}${part}(void) {}\n")
+  endforeach()
+endforeach()
+set(KERN_UNUSED_BACKENDS ${PROJECT_BINARY_DIR}/UnusedBackends.c)
+file(CONFIGURE OUTPUT ${KERN_UNUSED_BACKENDS} CONTENT "${stubs}")
+
 target_link_libraries(KernMlirLibraries INTERFACE ${archives} Threads::Threads ${CMAKE_DL_LIBS} -l:libz.a -l:libzstd.a)
 
 # Without the header a source file takes 30 s to compile, and with it 2 s. ccache needs it to have no timestamp.

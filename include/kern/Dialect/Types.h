@@ -1,6 +1,8 @@
 // The dialect, its types and attributes, and questions about types.
 #pragma once
 
+#include "kern/Dialect/LLVM.h"
+
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"

@@ -1,0 +1,37 @@
+// What is known of the integers of a kernel in the low-level form.
+#pragma once
+
+#include "mlir/IR/Value.h"
+
+namespace kern {
+
+/// The values that an integer may have, read as signed. Both ends are included.
+struct Range {
+  int64_t low = 0;
+  int64_t high = 0;
+
+  static Range full(mlir::Type type);
+  [[nodiscard]] bool fitsIn32Bits() const { return low >= INT32_MIN && high <= INT32_MAX; }
+  bool operator==(const Range &) const = default;
+};
+
+/// Computes ranges on demand, and remembers them. A range holds wherever its value is used, as no branch narrows it.
+/// An op that may wrap has the full range.
+class RangeAnalysis {
+public:
+  Range of(mlir::Value value);
+
+private:
+  Range compute(mlir::Value value);
+  Range ofArithmetic(mlir::Operation *op);
+  Range ofCarried(mlir::BlockArgument argument);
+  std::optional<int64_t> upperBound(mlir::Value value, mlir::Value condition, bool holds, unsigned depth = 0);
+
+  llvm::DenseMap<mlir::Value, Range> ranges;
+};
+
+/// A power of two, at most `most`, that divides the integer or root `value`. The last axis of the index counts as a
+/// multiple of `gang`.
+uint64_t knownMultiple(mlir::Value value, uint64_t gang, uint64_t most);
+
+} // namespace kern

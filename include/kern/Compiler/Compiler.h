@@ -1,0 +1,37 @@
+// Source and options in; code and diagnostics out.
+#pragma once
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace kern {
+
+/// kern-c/compiler.h describes each of these.
+struct CompileOptions {
+  std::string target;
+  std::string emit = "artifact";
+  std::string kernel;
+  std::string program;
+  unsigned rank = 1;
+  std::vector<std::string> arguments;
+  std::optional<bool> fastMath;
+  std::optional<bool> checks;
+  std::optional<int64_t> groupSize;
+  bool deferGeneral = false;
+
+  /// Sets the option of the C API that is called `name`. False if there is none, or if it cannot have this value.
+  bool set(llvm::StringRef name, llvm::StringRef value);
+};
+
+/// Gives nothing on an error. Errors and warnings go to `diagnostics`.
+std::optional<std::string> compile(llvm::StringRef source, llvm::StringRef name, const CompileOptions &options,
+                                   llvm::raw_ostream &diagnostics);
+
+/// The source as MLIR's parser needs it. Null, with an error in `diagnostics`, if the parser must not be given it.
+std::unique_ptr<llvm::MemoryBuffer> prepareSource(llvm::StringRef source, llvm::StringRef name,
+                                                  llvm::raw_ostream &diagnostics);
+
+/// Runs `work` on a stack that holds the deepest recursion that the compiler's limits allow.
+void runOnLargeStack(llvm::function_ref<void()> work);
+
+} // namespace kern

@@ -1,0 +1,28 @@
+// The conversions out of kern.
+#pragma once
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir {
+class LLVMTypeConverter;
+class RewritePatternSet;
+} // namespace mlir
+
+namespace kern {
+
+/// Moves the kernels into a gpu.module, in the low-level form of Dialect/LowLevel.h. Their calls must be inlined, their
+/// intrinsics remapped and their checks inserted. The programs stay as they are.
+mlir::LogicalResult convertKernToGpu(mlir::ModuleOp module);
+
+/// How a target that LLVM compiles for differs from the others.
+struct LLVMLowering {
+  /// The address space of global memory and of tables.
+  unsigned globalAddressSpace = 0;
+  /// Adds the patterns for gpu.func and for whichever gpu ops are left.
+  llvm::function_ref<void(mlir::LLVMTypeConverter &, mlir::RewritePatternSet &)> addPatterns;
+};
+
+/// Converts the contents of a gpu.module, whose index space has been mapped, to the llvm dialect.
+mlir::LogicalResult convertGpuToLLVM(mlir::Operation *gpuModule, const LLVMLowering &lowering);
+
+} // namespace kern

@@ -1,0 +1,110 @@
+// kern-c/tools.h.
+#include "kern-c/tools.h"
+
+#include "kern/Compiler/Compiler.h"
+#include "kern/Compiler/Pipeline.h"
+
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace cl = llvm::cl;
+using llvm::StringRef;
+
+/// Runs `transform` on the bytes of one file. The output file is replaced only once all of it is there.
+static int filter(StringRef tool, StringRef input, StringRef output,
+                  llvm::function_ref<bool(StringRef source, StringRef name, llvm::raw_ostream &result)> transform) {
+  auto source = llvm::MemoryBuffer::getFileOrSTDIN(input);
+  if (!source) {
+    llvm::errs() << tool << ": error: cannot read " << input << ": " << source.getError().message() << '\n';
+    return 1;
+  }
+  std::string result;
+  llvm::raw_string_ostream stream(result);
+  bool succeeded = transform((*source)->getBuffer(), (*source)->getBufferIdentifier(), stream);
+  if (!succeeded && output != "-")
+    return 1;
+
+  // A link is followed, not replaced, and so is a name for a pipe or a device.
+  llvm::SmallString<128> resolved;
+  bool exists = output != "-" && llvm::sys::fs::exists(output);
+  std::error_code problem;
+  if (exists && !llvm::sys::fs::is_regular_file(output)) {
+    llvm::raw_fd_ostream direct(output, problem);
+    if (!problem) {
+      direct << result;
+      direct.close();
+      problem = direct.error();
+      direct.clear_error();
+    }
+  } else {
+    problem = errorToErrorCode(
+        llvm::writeToOutput(exists && !llvm::sys::fs::real_path(output, resolved) ? resolved.str() : output, [&](llvm::raw_ostream &file) {
+          file << result;
+          return llvm::Error::success();
+        }));
+  }
+  if (problem)
+    llvm::errs() << tool << ": error: cannot write " << output << ": " << problem.message() << '\n';
+  return succeeded && !problem ? 0 : 1;
+}
+
+int kern_opt_main(int argc, char **argv) {
+  mlir::DialectRegistry registry;
+  kern::registerAllDialects(registry);
+  kern::registerPasses();
+  mlir::registerCanonicalizerPass();
+  mlir::registerCSEPass();
+  // Worker threads would have small stacks. Most of MLIR's dumps of an op beside an error are longer than the error.
+  std::vector<char *> arguments(argv, argv + argc);
+  std::string serial = "--mlir-disable-threading";
+  std::string brief = "--mlir-print-op-on-diagnostic=false";
+  arguments.insert(arguments.begin() + 1, {serial.data(), brief.data()});
+  auto [input, output] = mlir::registerAndParseCLIOptions(static_cast<int>(arguments.size()), arguments.data(),
+                                                          "Runs passes on kern IR\n", registry);
+  return filter("kern-opt", input, output, [&](StringRef source, StringRef name, llvm::raw_ostream &result) {
+    std::unique_ptr<llvm::MemoryBuffer> buffer = kern::prepareSource(source, name, llvm::errs());
+    bool succeeded = false;
+    if (buffer)
+      kern::runOnLargeStack([&] {
+        succeeded = mlir::MlirOptMain(result, std::move(buffer), registry, mlir::MlirOptMainConfig::createFromCLOptions()).succeeded();
+      });
+    return succeeded;
+  });
+}
+
+int kern_translate_main(int argc, char **argv) {
+  static constexpr std::array kForms = {"ptx", "spirv", "llvm", "assembly", "artifact"};
+  cl::OptionCategory category("kern-translate options");
+  cl::opt<std::string> input(cl::Positional, cl::desc("FILE"), cl::init("-"), cl::cat(category));
+  cl::opt<std::string> output("o", cl::desc("The output file"), cl::value_desc("OUT"), cl::init("-"), cl::cat(category));
+  cl::opt<std::string> target("target", cl::desc("host, x86-64-v3, sm_90, vulkan, ..."), cl::value_desc("T"), cl::cat(category));
+  cl::opt<bool> fastMath("fast-math", cl::desc("Allow fusing, reordering and approximations"), cl::cat(category));
+  cl::opt<bool> noChecks("no-checks", cl::desc("Turn bounds checks off"), cl::cat(category));
+  enum Form : uint8_t { Ptx, Spirv, Llvm, Assembly, Artifact, Missing };
+  cl::opt<Form> form(cl::desc("What to write:"), cl::init(Missing), cl::cat(category),
+                     cl::values(clEnumValN(Ptx, "to-ptx", "PTX, by default for sm_75"),
+                                clEnumValN(Spirv, "to-spirv", "SPIR-V for Vulkan"),
+                                clEnumValN(Llvm, "to-llvm", "LLVM IR, by default for the host"),
+                                clEnumValN(Assembly, "to-assembly", "Assembly, by default for the host"),
+                                clEnumValN(Artifact, "to-artifact", "An artifact for kern-run and the runtime")));
+  cl::HideUnrelatedOptions(category);
+  if (!cl::ParseCommandLineOptions(argc, argv, "Compiles kern IR\n", &llvm::errs()))
+    return 1;
+  if (form == Missing) {
+    llvm::errs() << "kern-translate: error: give --to-ptx, --to-spirv, --to-llvm, --to-assembly or --to-artifact\n";
+    return 1;
+  }
+
+  kern::CompileOptions options{.target = target, .emit = kForms[form]};
+  if (fastMath)
+    options.fastMath = true;
+  if (noChecks)
+    options.checks = false;
+  return filter("kern-translate", input, output, [&](StringRef source, StringRef name, llvm::raw_ostream &result) {
+    std::optional<std::string> code = kern::compile(source, name, options, llvm::errs());
+    result << code.value_or("");
+    return code.has_value();
+  });
+}

@@ -1,0 +1,170 @@
+#include "kern/Compiler/Compiler.h"
+
+#include "ArtifactBuilder.h"
+#include "kern/ABI/Launch.h"
+#include "kern/Compiler/Pipeline.h"
+#include "kern/Conversion/Passes.h"
+#include "kern/Dialect/Ops.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+namespace kern {
+
+bool CompileOptions::set(StringRef name, StringRef value) {
+  bool isBoolean = value == "true" || value == "false";
+  int64_t number = 0;
+  bool isPositive = !value.getAsInteger(10, number) && number > 0;
+  if (name == "target")
+    target = value;
+  else if (name == "emit" && is_contained({"artifact", "ptx", "llvm", "assembly", "spirv"}, value))
+    emit = value;
+  else if (name == "kernel" && !value.empty())
+    kernel = value;
+  else if (name == "program" && !value.empty())
+    program = value;
+  else if (name == "argument")
+    arguments.emplace_back(value);
+  else if (name == "rank" && isPositive && number <= kMaxIndexRank)
+    rank = static_cast<unsigned>(number);
+  else if (name == "group-size" && isPositive)
+    groupSize = number;
+  else if (name == "fast-math" && isBoolean)
+    fastMath = value == "true";
+  else if (name == "checks" && isBoolean)
+    checks = value == "true";
+  else if (name == "defer-general" && isBoolean)
+    deferGeneral = value == "true";
+  else
+    return false;
+  return true;
+}
+
+static bool isEntry(Operation &op) {
+  auto kernel = dyn_cast<KernelOp>(op);
+  return isa<InstanceOp, ProgramOp>(op) || (kernel && !kernel.isGeneric());
+}
+
+/// Keeps only the entry that the options name, and what it launches. A generic kernel gets an instance of its name.
+static LogicalResult selectEntry(ModuleOp module, const CompileOptions &options) {
+  bool wantsProgram = !options.program.empty();
+  StringRef name = wantsProgram ? options.program : options.kernel;
+  auto isWanted = [&](Operation &op) { return wantsProgram ? isa<ProgramOp>(op) : isa<KernelOp, InstanceOp>(op); };
+  SymbolTable symbols(module);
+  Operation *entry = symbols.lookup(name);
+  if (!entry || !isWanted(*entry)) {
+    SmallVector<StringRef> names;
+    for (Operation &op : make_filter_range(*module.getBody(), isWanted))
+      names.push_back(SymbolTable::getSymbolName(&op));
+    return emitError(module.getLoc()) << "there is no " << (wantsProgram ? "program" : "kernel") << " '" << name
+                                      << "'; the file has " << (names.empty() ? "none" : llvm::join(names, ", "));
+  }
+
+  DenseSet<Operation *> kept = {entry};
+  entry->walk([&](LaunchOp launch) { kept.insert(symbols.lookup(launch.getKernel())); });
+  for (Operation &op : make_early_inc_range(*module.getBody()))
+    if (isEntry(op) && !kept.contains(&op))
+      symbols.erase(&op);
+  if (isEntry(*entry))
+    return success();
+
+  SmallVector<Attribute> arguments;
+  for (const std::string &text : options.arguments) {
+    Type type = parseType(text, module.getContext());
+    if (!type)
+      return failure();
+    arguments.push_back(TypeAttr::get(type));
+  }
+  symbols.remove(entry);
+  SymbolTable::setSymbolName(entry, name.str() + "$generic");
+  StringAttr generic = symbols.insert(entry);
+  OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
+  InstanceOp::create(builder, entry->getLoc(), name, generic.getValue(), options.rank, builder.getArrayAttr(arguments),
+                     false, false, nullptr);
+  return verify(module);
+}
+
+static void overrideKernelOptions(ModuleOp module, const CompileOptions &options) {
+  auto apply = [&](auto op) {
+    op.setFastMath(options.fastMath.value_or(op.getFastMath()));
+    op.setUnchecked(!options.checks.value_or(!op.getUnchecked()));
+    if (options.groupSize)
+      op.setGroupSize(options.groupSize);
+  };
+  llvm::for_each(module.getOps<KernelOp>(), apply);
+  llvm::for_each(module.getOps<InstanceOp>(), apply);
+}
+
+/// PTX and SPIR-V each have one kind of target, whose oldest common member is the default.
+static LogicalResult chooseTarget(ModuleOp module, const CompileOptions &options) {
+  StringRef kind = llvm::StringSwitch<StringRef>(options.emit).Case("ptx", "cuda").Case("spirv", "vulkan").Default("");
+  StringRef fallback = llvm::StringSwitch<StringRef>(kind).Case("cuda", "sm_75").Case("vulkan", "vulkan").Default("host");
+  if ((!options.target.empty() || !module->hasAttr(kTargetAttribute)) &&
+      failed(setTarget(module, options.target.empty() ? fallback : options.target)))
+    return failure();
+  TargetDescription target = targetOf(module);
+  bool needsLLVM = options.emit == "llvm" || options.emit == "assembly";
+  if ((!kind.empty() && target.kind != kind) || (needsLLVM && target.kind == "vulkan"))
+    return emitError(UnknownLoc::get(module.getContext())) << "cannot emit " << options.emit << " for the target "
+                                                           << target.architecture << "; try " << fallback;
+  return success();
+}
+
+static FailureOr<std::string> compileModule(ModuleOp module, const CompileOptions &options) {
+  if (failed(chooseTarget(module, options)) ||
+      ((!options.kernel.empty() || !options.program.empty()) && failed(selectEntry(module, options))))
+    return failure();
+  if (none_of(*module.getBody(), isEntry))
+    return emitError(module.getLoc()) << "there is nothing to compile: the file has no concrete kernel, and no "
+                                      << "kern.instance of a generic one";
+  overrideKernelOptions(module, options);
+
+  ArtifactBuilder artifact;
+  auto before = [&](const Stage &stage) {
+    if (stage.run == convertKernToGpu && options.deferGeneral && options.program.empty())
+      for (KernelOp kernel : make_early_inc_range(module.getOps<KernelOp>()))
+        if (kernel.getVariant() == Variant::General)
+          kernel.erase();
+    // The last stage leaves nothing of the kernels' descriptions.
+    return &stage == &pipeline().back() ? artifact.describe(module) : success();
+  };
+  if (failed(runPipeline(module, before)))
+    return failure();
+  CodeForm form = llvm::StringSwitch<CodeForm>(options.emit)
+                      .Case("llvm", CodeForm::LLVM)
+                      .Case("assembly", CodeForm::Assembly)
+                      .Default(CodeForm::Loadable);
+  FailureOr<std::string> code = findBackend(module)->serialize(module, form);
+  if (failed(code) || options.emit != "artifact")
+    return code;
+  return artifact.finish(targetOf(module), *code);
+}
+
+std::optional<std::string> compile(StringRef source, StringRef name, const CompileOptions &options,
+                                   raw_ostream &diagnostics) {
+  std::unique_ptr<llvm::MemoryBuffer> buffer = prepareSource(source, name, diagnostics);
+  if (!buffer)
+    return std::nullopt;
+  std::optional<std::string> output;
+  runOnLargeStack([&] {
+    llvm::SourceMgr sources;
+    sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
+    DialectRegistry registry;
+    registerInputDialects(registry);
+    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+    context.loadDialect<KernDialect>();
+    context.printOpOnDiagnostic(false);
+    SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
+    if (OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context))
+      if (FailureOr<std::string> result = compileModule(*module, options); succeeded(result))
+        output = std::move(*result);
+  });
+  return output;
+}
+
+} // namespace kern

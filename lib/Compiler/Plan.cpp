@@ -1,0 +1,193 @@
+#include "Plan.h"
+
+#include "kern/ABI/Launch.h"
+#include "kern/Dialect/LowLevel.h"
+
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace kern {
+
+using format::Opcode;
+
+Plan::Registers Plan::fresh(unsigned count) {
+  registerCount += count;
+  return to_vector<4>(llvm::seq(registerCount - count, registerCount));
+}
+
+Plan::Register Plan::emit(Opcode opcode, Register a, Register b, Register c) {
+  steps.emplace_back(opcode, registerCount, a, b, c);
+  return registerCount++;
+}
+
+Plan::Register Plan::constant(uint64_t bits) { return emit(Opcode::Constant, llvm::Lo_32(bits), llvm::Hi_32(bits)); }
+
+void Plan::copy(ArrayRef<Register> to, ArrayRef<Register> from) {
+  for (auto [target, source] : zip_equal(to, from))
+    steps.emplace_back(Opcode::Copy, target, source, 0, 0);
+}
+
+Plan::Registers Plan::wordsOf(ValueRange values) {
+  Registers words;
+  for (Value value : values)
+    words.append(registers.lookup(value));
+  return words;
+}
+
+Plan::Registers Plan::defineFresh(ValueRange values) {
+  for (Value value : values)
+    registers[value] = fresh(low::countWords(value.getType()));
+  return wordsOf(values);
+}
+
+void Plan::findSources(Register target, DenseSet<Register> &found) const {
+  if (!found.insert(target).second)
+    return;
+  for (const format::Step &step : steps) {
+    if (step.result() == target && step.opcode() == Opcode::Copy)
+      findSources(step.a(), found);
+    if (step.result() == target && step.opcode() == Opcode::Select) {
+      findSources(step.b(), found);
+      findSources(step.c(), found);
+    }
+  }
+}
+
+std::optional<Plan::Register> Plan::evaluateArithmetic(Operation *op, Register x, Register y) {
+  Type type = op->getOperand(0).getType();
+  if (!isIndex(type) && !isBool(type))
+    return std::nullopt;
+  auto binary = [&](Opcode opcode) { return [=, this](auto) { return emit(opcode, x, y); }; };
+  return TypeSwitch<Operation *, std::optional<Register>>(op)
+      .Case<AddOp>(binary(Opcode::Add))
+      .Case<SubOp>(binary(Opcode::Sub))
+      .Case<MulOp>(binary(Opcode::Mul))
+      .Case<FloorDivOp>(binary(Opcode::FloorDiv))
+      .Case<ModOp>(binary(Opcode::Mod))
+      .Case<MinOp>(binary(Opcode::Min))
+      .Case<MaxOp>(binary(Opcode::Max))
+      .Case<AndOp>(binary(Opcode::And))
+      .Case<OrOp>(binary(Opcode::Or))
+      .Case<XorOp>(binary(Opcode::Xor))
+      .Case([&](NegOp) { return emit(Opcode::Sub, constant(0), x); })
+      .Case([&](NotOp) { return emit(Opcode::Xor, x, constant(isBool(type) ? 1 : ~uint64_t{0})); })
+      .Case([&](CmpOp compare) {
+        using enum Predicate;
+        Predicate predicate = compare.getPredicate();
+        bool swapped = predicate == Gt || predicate == Le;
+        Register truth = emit(predicate == Eq || predicate == Ne ? Opcode::Equal : Opcode::Less, swapped ? y : x, swapped ? x : y);
+        return predicate == Eq || predicate == Lt || predicate == Gt ? truth : negation(truth);
+      })
+      .Default(std::nullopt);
+}
+
+/// The registers that hold the result of `op`. None if a plan cannot compute it.
+std::optional<Plan::Registers> Plan::evaluate(Operation *op) {
+  Type type = op->getResult(0).getType();
+  if (Attribute value; matchPattern(op, m_Constant(&value))) {
+    auto real = dyn_cast<FloatAttr>(value);
+    APInt bits = real ? real.getValue().bitcastToAPInt() : cast<IntegerAttr>(value).getValue();
+    return Registers{constant(type.isSignedInteger() || isForeignInteger(type) ? bits.getSExtValue() : bits.getZExtValue())};
+  }
+  if (isa<UndefinedOp>(op))
+    return Registers(low::countWords(type), constant(0));
+  Registers words = wordsOf(op->getOperands());
+  Type from = op->getNumOperands() > 0 ? op->getOperand(0).getType() : Type();
+  auto isWord = [](Type side) { return side.isInteger(64) || side.isIndex(); };
+  if (isa<MakeOp>(op) || (isa<BitcastOp>(op) && isWord(from) && isWord(type)) ||
+      (isa<CastOp>(op) && (!isScalar(type) || (!isFloat(type) && holdsEveryValue(type, from)))))
+    return words;
+
+  return TypeSwitch<Operation *, std::optional<Registers>>(op)
+      .Case([&](AddressOp) { return Registers{words[0]}; })
+      .Case([&](ExtentOp query) { return Registers{words[1 + query.getAxis()]}; })
+      .Case([&](StrideOp query) { return Registers{words[1 + words.size() / 2 + query.getAxis()]}; })
+      .Case([&](GetOp get) {
+        SmallVector<Type> items = itemTypes(from);
+        unsigned first = 0;
+        for (Type item : ArrayRef(items).take_front(get.getPosition()))
+          first += low::countWords(item);
+        return Registers(ArrayRef(words).slice(first, low::countWords(type)));
+      })
+      .Case<WhereOp, arith::SelectOp>([&](auto) {
+        Registers chosen;
+        for (auto [x, y] : zip_equal(wordsOf(op->getOperand(1)), wordsOf(op->getOperand(2))))
+          chosen.push_back(emit(Opcode::Select, words[0], x, y));
+        return chosen;
+      })
+      .Default([&](Operation *) -> std::optional<Registers> {
+        std::optional<Register> result = from ? evaluateArithmetic(op, words.empty() ? 0 : words.front(), words.empty() ? 0 : words.back()) : std::nullopt;
+        return result ? std::optional(Registers{*result}) : std::nullopt;
+      });
+}
+
+LogicalResult Plan::addBranch(scf::IfOp op) {
+  Registers results = defineFresh(op.getResults());
+  size_t start = steps.size();
+  steps.emplace_back();
+  std::array<uint32_t, 2> lengths{};
+  for (auto [region, length] : zip_equal(op->getRegions(), lengths)) {
+    size_t before = steps.size();
+    for (Block &block : region) {
+      if (failed(add(block)))
+        return failure();
+      copy(results, wordsOf(block.getTerminator()->getOperands()));
+    }
+    length = steps.size() - before;
+  }
+  steps[start] = {Opcode::If, 0, wordsOf(op.getCondition())[0], lengths[0], lengths[1]};
+  return success();
+}
+
+LogicalResult Plan::addLoop(scf::ForOp op) {
+  Registers bounds = wordsOf(op->getOperands().take_front(3));
+  Registers carried = defineFresh(op.getRegionIterArgs());
+  for (auto [result, argument] : zip_equal(op.getResults(), op.getRegionIterArgs()))
+    registers[result] = wordsOf(argument);
+  copy(carried, wordsOf(op.getInitArgs()));
+  // Rounding the negated span down rounds the span up.
+  Register trips = emit(Opcode::Sub, constant(0), emit(Opcode::FloorDiv, emit(Opcode::Sub, bounds[0], bounds[1]), bounds[2]));
+  trips = emit(Opcode::Max, trips, constant(0));
+  Register counter = fresh(1)[0];
+  size_t start = steps.size();
+  steps.emplace_back();
+  registers[op.getInductionVar()] = {emit(Opcode::Add, bounds[0], emit(Opcode::Mul, counter, bounds[2]))};
+  if (failed(add(*op.getBody())))
+    return failure();
+  // Two steps, since the loop may swap its values.
+  Registers next = fresh(carried.size());
+  copy(next, wordsOf(op.getYieldedValues()));
+  copy(carried, next);
+  steps[start] = {Opcode::For, counter, trips, static_cast<uint32_t>(steps.size() - start - 1), 0};
+  return success();
+}
+
+LogicalResult Plan::add(Block &block) {
+  for (Operation &op : block.without_terminator()) {
+    if (auto launch = dyn_cast<LaunchOp>(op)) {
+      Registers words = to_vector<4>(llvm::seq<Register>(kStreamWordCount));
+      words.append(wordsOf(launch.getArguments()));
+      steps.emplace_back(Opcode::Launch, 0, launches.size(), 0, 0);
+      launches.push_back({launch.getKernelAttr().getAttr(), wordsOf(launch.getExtents()), words});
+    } else if (auto loop = dyn_cast<scf::ForOp>(op); isa<scf::IfOp>(op) || (loop && !loop.getUnsignedCmp())) {
+      if (failed(loop ? addLoop(loop) : addBranch(cast<scf::IfOp>(op))))
+        return failure();
+    } else if (std::optional<Registers> words = op.getNumResults() == 1 ? evaluate(&op) : std::nullopt) {
+      registers[op.getResult(0)] = *words;
+    } else if (!isa<ReturnOp>(op)) {
+      return op.emitOpError("cannot run on the host; a program computes with si64 and i1 alone, and launches kernels "
+                            "for the rest");
+    }
+  }
+  return success();
+}
+
+LogicalResult Plan::build(ProgramOp program) {
+  registerCount = kStreamWordCount;
+  defineFresh(program.getBlock().getArguments());
+  return add(program.getBlock());
+}
+
+} // namespace kern

@@ -1,0 +1,1 @@
+kern_add_layer(Conversion MLIR LINK KernAnalysis)

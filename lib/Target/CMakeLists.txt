@@ -1,0 +1,1 @@
+kern_add_layer(Target MLIR LINK KernConversion KernTransforms)

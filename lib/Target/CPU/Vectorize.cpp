@@ -1,0 +1,89 @@
+#include "Vectorize.h"
+
+#include "kern/Analysis/Flow.h"
+#include "kern/Dialect/LowLevel.h"
+#include "kern/Dialect/Ops.h"
+#include "kern/Transforms/Gang.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace kern {
+
+/// A gang is two registers of the kernel's widest float. One leaves the pipelines idle on a chain of dependent ops, and
+/// four spill.
+static GangShape chooseShape(gpu::GPUFuncOp kernel, const UniformityAnalysis &lanes, const TargetDescription &target) {
+  constexpr uint64_t kMostStackBytes = 256 << 10;
+  int64_t doubles = 0;
+  int64_t others = 0;
+  uint64_t localBytes = 0;
+  kernel.walk([&](Operation *op) {
+    if (auto local = dyn_cast<MemLocalOp>(op))
+      localBytes += local.getSize();
+    for (Value result : op->getResults())
+      if (lanes.isVarying(result))
+        ++(result.getType().isF64() ? doubles : others);
+  });
+  unsigned laneBytes = doubles * 4 > others ? 8 : 4;
+  GangShape shape{.width = 2 * target.vectorBytes / laneBytes, .maskBits = 8 * laneBytes};
+  while (shape.width * localBytes > kMostStackBytes)
+    shape.width /= 2;
+  if (target.level >= 3)
+    shape.maskedBytes = shape.gatherBytes = 4;
+  if (target.level >= 4) {
+    shape.maskBits = shape.maskedBytes = 1;
+    shape.scatterBytes = 4;
+  }
+  return shape;
+}
+
+static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
+  OpBuilder builder(kernel.getBody().front().getTerminator());
+  Location loc = kernel.getLoc();
+  int64_t cost = costOf(kernel);
+  kernel->setAttr(low::kCost, builder.getI64IntegerAttr(hasLoops(kernel) ? 0 : std::max<int64_t>(cost, 1)));
+  ThreadBody body(kernel);
+  GangShape shape = chooseShape(kernel, body.lanes(), target);
+  kernel->setAttr(low::kWidth, builder.getI64IntegerAttr(shape.width));
+
+  auto constant = [&](int64_t number) -> Value { return arith::ConstantIntOp::create(builder, loc, number, 64); };
+  SmallVector<Value> index(body.rank());
+  auto enterLoop = [&](unsigned dimension, Value end, int64_t step) {
+    auto loop = scf::ForOp::create(builder, loc, body.boxBegin(dimension), end, constant(step));
+    builder.setInsertionPointToStart(loop.getBody());
+    index[dimension] = loop.getInductionVar();
+    return loop;
+  };
+  for (unsigned dimension = body.rank() - 1; dimension > 0; --dimension)
+    enterLoop(dimension, body.boxEnd(dimension), 1);
+  auto remaining = [&] { return arith::SubIOp::create(builder, loc, body.boxEnd(0), index[0]); };
+
+  // A copy of the body for full gangs saves a few instructions for each. That is worth its compile time only in a
+  // short kernel that is likely to run.
+  constexpr int64_t kMostCostToCopy = 300;
+  if (!kernel->hasAttr(low::kFast) || cost > kMostCostToCopy) {
+    enterLoop(0, body.boxEnd(0), shape.width);
+    return body.emitGang(builder, shape, index, remaining(), /*mostlyFull=*/true);
+  }
+  Value fullEnd = arith::AndIOp::create(builder, loc, body.boxEnd(0), constant(-int64_t{shape.width}));
+  scf::ForOp full = enterLoop(0, fullEnd, shape.width);
+  body.emitGang(builder, shape, index);
+  builder.setInsertionPointAfter(full);
+  index[0] = fullEnd;
+  Value hasTail = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, fullEnd, body.boxEnd(0));
+  builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, hasTail).thenBlock());
+  body.emitGang(builder, shape, index, remaining());
+}
+
+LogicalResult vectorize(ModuleOp module) {
+  TargetDescription target = targetOf(module);
+  module.walk([&](gpu::GPUFuncOp kernel) {
+    if (kernel->hasAttr(low::kRank) && !kernel->hasAttr(low::kWidth))
+      vectorize(kernel, target);
+  });
+  return success();
+}
+
+} // namespace kern

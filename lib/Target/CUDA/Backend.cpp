@@ -1,0 +1,87 @@
+// The CUDA target: gpu to nvvm, then LLVM to PTX, with libdevice linked in where a remap rule calls it.
+#include "../LLVMCodegen.h"
+#include "kern/Conversion/Passes.h"
+#include "kern/Dialect/LowLevel.h"
+#include "kern/Dialect/Ops.h"
+#include "kern/Library/Library.h"
+#include "kern/Transforms/Passes.h"
+
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/TargetSelect.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace kern;
+
+static LogicalResult lowerToNvvm(ModuleOp module) {
+  module.getContext()->loadDialect<NVVM::NVVMDialect>();
+  Builder builder(module.getContext());
+  for (gpu::GPUFuncOp kernel : kernelsOf(module).getOps<gpu::GPUFuncOp>()) {
+    // The launch bound, which keeps ptxas from using more registers than a full group has.
+    auto threads = static_cast<int32_t>(kernel->getAttrOfType<IntegerAttr>(low::kGroupSize).getInt());
+    kernel->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(), builder.getDenseI32ArrayAttr({threads}));
+    kernel.removeArgAttrsAttr();
+  }
+  auto addPatterns = [](LLVMTypeConverter &converter, RewritePatternSet &patterns) {
+    populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
+  };
+  return convertGpuToLLVM(kernelsOf(module), {.globalAddressSpace = 1, .addPatterns = addPatterns});
+}
+
+/// Only the functions that are called are read.
+static LogicalResult linkLibdevice(Location loc, llvm::Module &code) {
+  auto isExtern = [](llvm::Function &function) { return function.isDeclaration() && !function.isIntrinsic(); };
+  if (none_of(code, isExtern))
+    return success();
+  auto libdevice = llvm::getLazyBitcodeModule({library::libdevice(), "libdevice"}, code.getContext());
+  if (!libdevice)
+    return emitError(loc) << "kern.extern needs libdevice, which this kern was built without: " << toString(libdevice.takeError());
+  for (llvm::Function &function : make_filter_range(code, isExtern)) {
+    llvm::Function *definition = (*libdevice)->getFunction(function.getName());
+    auto matches = [&](llvm::User *call) { return cast<llvm::CallBase>(call)->getFunctionType() == definition->getFunctionType(); };
+    if (!definition || definition->isDeclaration() || !all_of(function.users(), matches))
+      return emitError(loc) << "libdevice has no function '" << function.getName() << "' with these types";
+  }
+
+  (*libdevice)->setTargetTriple(code.getTargetTriple());
+  (*libdevice)->setDataLayout(code.getDataLayout());
+  auto hide = [](llvm::Module &linked, const llvm::StringSet<> &names) {
+    for (StringRef name : names.keys())
+      if (llvm::GlobalValue *value = linked.getNamedValue(name); value && !value->isDeclaration())
+        value->setLinkage(llvm::GlobalValue::InternalLinkage);
+  };
+  return failure(llvm::Linker::linkModules(code, std::move(*libdevice), llvm::Linker::LinkOnlyNeeded, hide));
+}
+
+static FailureOr<std::string> serializeToPtx(ModuleOp module, CodeForm form) {
+  static std::once_flag registered;
+  std::call_once(registered, [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+  registerNVVMDialectTranslation(*module.getContext());
+
+  // PTX runs on every later card, so one that LLVM does not know gets the newest before it. Each has the oldest version
+  // of PTX that it and the library's instructions allow, as that decides how old a driver may be.
+  static constexpr std::array<std::pair<unsigned, unsigned>, 10> kArchitectures = {
+      {{120, 87}, {100, 86}, {90, 78}, {89, 78}, {86, 71}, {80, 70}, {75, 70}, {70, 70}, {60, 70}, {50, 70}}};
+  unsigned level = targetOf(module).level;
+  auto [architecture, version] = *llvm::find_if(kArchitectures, [&](auto entry) { return entry.first <= level; });
+  auto prepare = [&](llvm::Module &code) { return linkLibdevice(module.getLoc(), code); };
+  LLVMTarget target{.triple = "nvptx64-nvidia-cuda",
+                    .processor = "sm_" + std::to_string(architecture),
+                    .features = "+ptx" + std::to_string(version),
+                    .loadable = llvm::CodeGenFileType::AssemblyFile,
+                    .prepare = prepare,
+                    .combinesInstructions = true};
+  return generateCode(module, target, form);
+}
+
+const Backend kern::kCudaBackend = {coarsen, lowerToNvvm, serializeToPtx};

@@ -1,0 +1,136 @@
+#include "LLVMCodegen.h"
+
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/IPO/AlwaysInliner.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/IndVarSimplify.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+
+using namespace mlir;
+
+namespace kern {
+
+namespace {
+
+/// LLVM's own handler prints, and ends the process on an error.
+struct ErrorForwarder : llvm::DiagnosticHandler {
+  explicit ErrorForwarder(Location loc) : loc(loc) {}
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo &info) override {
+    if (info.getSeverity() == llvm::DS_Error) {
+      std::string text;
+      llvm::raw_string_ostream stream(text);
+      llvm::DiagnosticPrinterRawOStream printer(stream);
+      info.print(printer);
+      emitError(loc) << "LLVM could not generate code: " << text;
+    }
+    return true;
+  }
+
+  Location loc;
+};
+
+} // namespace
+
+/// The few passes that matter once kern has inlined, folded and vectorized. LLVM's -O2 takes several times as long.
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool combinesInstructions) {
+  llvm::LoopAnalysisManager loopAnalyses;
+  llvm::FunctionAnalysisManager functionAnalyses;
+  llvm::CGSCCAnalysisManager callGraphAnalyses;
+  llvm::ModuleAnalysisManager moduleAnalyses;
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(moduleAnalyses);
+  builder.registerFunctionAnalyses(functionAnalyses);
+  builder.registerLoopAnalyses(loopAnalyses);
+  builder.crossRegisterProxies(loopAnalyses, functionAnalyses, callGraphAnalyses, moduleAnalyses);
+
+  llvm::FunctionPassManager passes;
+  auto tidy = [&] {
+    passes.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
+    passes.addPass(llvm::EarlyCSEPass());
+    if (combinesInstructions)
+      passes.addPass(llvm::InstCombinePass());
+    passes.addPass(llvm::SimplifyCFGPass());
+  };
+  tidy();
+  llvm::LoopPassManager motion;
+  motion.addPass(llvm::LoopRotatePass());
+  motion.addPass(llvm::LICMPass(llvm::LICMOptions()));
+  passes.addPass(createFunctionToLoopPassAdaptor(std::move(motion), /*UseMemorySSA=*/true));
+  llvm::LoopPassManager counters;
+  counters.addPass(llvm::IndVarSimplifyPass());
+  counters.addPass(llvm::LoopFullUnrollPass());
+  passes.addPass(createFunctionToLoopPassAdaptor(std::move(counters)));
+  tidy();
+  passes.addPass(llvm::ADCEPass());
+
+  llvm::ModulePassManager all;
+  all.addPass(llvm::AlwaysInlinerPass(/*InsertLifetime=*/false));
+  all.addPass(llvm::GlobalDCEPass());
+  all.addPass(createModuleToFunctionPassAdaptor(std::move(passes)));
+  all.run(module, moduleAnalyses);
+}
+
+FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, CodeForm form) {
+  registerGPUDialectTranslation(*module.getContext());
+  registerLLVMDialectTranslation(*module.getContext());
+  llvm::Triple triple(target.triple);
+  std::string problem;
+  const llvm::Target *backend = llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (!backend)
+    return emitError(module.getLoc()) << problem;
+  std::unique_ptr<llvm::TargetMachine> machine(
+      backend->createTargetMachine(triple, target.processor, target.features, llvm::TargetOptions(), llvm::Reloc::PIC_));
+
+  llvm::LLVMContext context;
+  context.setDiagnosticHandler(std::make_unique<ErrorForwarder>(module.getLoc()));
+  std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(kernelsOf(module), context, "kern");
+  if (!code)
+    return failure();
+  code->setTargetTriple(triple);
+  code->setDataLayout(machine->createDataLayout());
+  for (llvm::Function &function : *code) {
+    function.setDoesNotThrow();
+    // What is left out of line is a slow path or the report of a failure, so branches to it are laid out as rare.
+    if (!function.isDeclaration() && !function.use_empty()) {
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+      function.addFnAttr(llvm::Attribute::Cold);
+      function.addFnAttr(llvm::Attribute::NoInline);
+    }
+  }
+  if (failed(target.prepare(*code)))
+    return failure();
+  optimize(*code, *machine, target.combinesInstructions);
+
+  SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  if (form == CodeForm::LLVM) {
+    code->print(stream, nullptr);
+  } else {
+    llvm::legacy::PassManager passes;
+    if (machine->addPassesToEmitFile(passes, stream, nullptr,
+                                     form == CodeForm::Loadable ? target.loadable : llvm::CodeGenFileType::AssemblyFile))
+      return emitError(module.getLoc()) << "LLVM cannot emit code for " << target.triple;
+    passes.run(*code);
+  }
+  if (context.getDiagHandlerPtr()->HasErrors)
+    return failure();
+  return bytes.str().str();
+}
+
+} // namespace kern

@@ -1,0 +1,28 @@
+// From the llvm dialect to code, for the CPU and CUDA.
+#pragma once
+
+#include "kern/Target/Backend.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace kern {
+
+inline mlir::gpu::GPUModuleOp kernelsOf(mlir::ModuleOp module) { return *module.getOps<mlir::gpu::GPUModuleOp>().begin(); }
+
+struct LLVMTarget {
+  llvm::StringRef triple;
+  std::string processor;
+  std::string features;
+  llvm::CodeGenFileType loadable;
+  /// Runs on the LLVM module before it is optimized.
+  llvm::function_ref<mlir::LogicalResult(llvm::Module &)> prepare;
+  /// Whether LLVM's peepholes may run. They undo the gangs' wide masks.
+  bool combinesInstructions;
+};
+
+/// The target must be registered with LLVM, and its dialects' translations with the context.
+mlir::FailureOr<std::string> generateCode(mlir::ModuleOp module, const LLVMTarget &target, CodeForm form);
+
+} // namespace kern

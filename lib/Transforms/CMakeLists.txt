@@ -1,0 +1,1 @@
+kern_add_layer(Transforms MLIR LINK KernAnalysis KernLibrary)

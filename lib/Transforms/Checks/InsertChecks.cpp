@@ -1,0 +1,215 @@
+// --kern-insert-checks.
+#include "FastPredicate.h"
+#include "kern/Analysis/Flow.h"
+#include "kern/Transforms/Passes.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace kern;
+
+namespace {
+
+/// Puts the asserts of one routine in front of the ops that need them.
+class Checker {
+public:
+  /// `predicate` is that of a fast variant, and null otherwise.
+  Checker(Operation *routine, FastPredicate *predicate)
+      : build(OpBuilder(routine), routine->getLoc()), predicate(predicate) {}
+
+  void check(CheckedOpInterface op) {
+    build.builder.setInsertionPoint(op);
+    build.loc = op.getLoc();
+    TypeSwitch<Operation *>(op)
+        .Case<LoadOp, StoreOp>([&](auto access) {
+          for (auto [axis, index] : enumerate(access.getIndices()))
+            checkIndex(op, access.getView(), axis, index);
+        })
+        .Case([&](SubviewOp subview) { checkIndex(op, subview.getView(), subview.getAxis(), subview.getIndex()); })
+        .Case([&](SliceOp slice) {
+          if (Value step = slice.getStep())
+            require(build.make<CmpOp>(Predicate::Ne, step, build.number(0)), "the step of a slice cannot be 0");
+        })
+        .Case([&](ReshapeOp reshape) { checkReshape(reshape); })
+        .Case([&](ReinterpretOp reinterpret) { checkReinterpret(reinterpret); });
+  }
+
+private:
+  void require(Value condition, StringRef message, ValueRange values = {}) {
+    if (!matchPattern(condition, m_One()))
+      AssertOp::create(build.builder, build.loc, condition, message, values, /*bounds=*/true);
+  }
+
+  void checkIndex(Operation *access, Value view, uint64_t axis, Value index) {
+    // An earlier check of the same index has ended the thread if it failed.
+    SmallVector<Block *, 1> &blocks = checked[{view, axis, index}];
+    if (any_of(blocks, [&](Block *block) { return block->findAncestorOpInBlock(*access) != nullptr; }))
+      return;
+    blocks.push_back(access->getBlock());
+    Value extent = build.extent(view, axis);
+    if (predicate && predicate->assumeInBounds(access, index, extent))
+      return;
+    std::string place = cast<ViewType>(view.getType()).getRank() > 1 ? "axis " + std::to_string(axis) + " of " : "";
+    require(build.less(build.asUnsigned(index), build.asUnsigned(extent)),
+            "index {} is out of bounds for " + place + "length {}", {index, extent});
+  }
+
+  void checkReshape(ReshapeOp op) {
+    Value view = op.getView();
+    auto type = cast<ViewType>(view.getType());
+    Value zero = build.number(0);
+    Value one = build.number(1);
+
+    // An axis of one element may have any stride, so the spacing is that of the last longer axis.
+    Value size = one;
+    Value spacing = zero;
+    Value even = build.boolean(true);
+    for (unsigned axis = type.getRank(); axis-- > 0;) {
+      Value extent = build.extent(view, axis);
+      Value stride = build.stride(view, axis);
+      spacing = build.make<WhereOp>(build.equal(size, one), stride, spacing);
+      even = build.both(even, build.either(build.equal(extent, one), build.equal(stride, build.make<MulOp>(spacing, size))));
+      size = build.make<MulOp>(size, extent);
+    }
+    if (!type.isContiguous() && type.getRank() > 1)
+      require(build.either(even, build.equal(size, zero)), "cannot reshape a view whose elements are not evenly spaced");
+
+    Value product = one;
+    for (Value extent : op.getExtents()) {
+      Value next = build.make<MulOp>(product, extent);
+      Value fits = build.both(build.equal(build.make<MulHiOp>(product, extent), zero), build.less(build.number(-1), next));
+      require(build.both(fits, build.less(build.number(-1), extent)), "cannot reshape to an extent of {}", extent);
+      product = next;
+    }
+    require(build.equal(product, size), "cannot reshape {} elements into {}", {size, product});
+  }
+
+  void checkReinterpret(ReinterpretOp op) {
+    auto type = cast<ViewType>(op.getView().getType());
+    int64_t from = sizeOf(type.getElementType());
+    int64_t to = sizeOf(elementLike(op.getType()));
+    if (from == to)
+      return;
+    Value extent = build.extent(op.getView(), type.getRank() - 1);
+    Value dense = build.equal(build.stride(op.getView(), type.getRank() - 1), build.number(from));
+    require(build.either(dense, build.less(extent, build.number(2))),
+            "cannot change the element size of a view whose last axis is not dense");
+    Value bytes = build.make<MulOp>(extent, build.number(from));
+    require(build.divides(to, bytes), "cannot view {} bytes as elements of {} bytes", {bytes, build.number(to)});
+  }
+
+  Arithmetic build;
+  FastPredicate *predicate;
+  DenseMap<std::tuple<Value, uint64_t, Value>, SmallVector<Block *, 1>> checked;
+};
+
+} // namespace
+
+/// Afterwards every op of the routine is `unchecked`, so that it can be deleted if unused, and is not checked twice.
+static void checkRoutine(Operation *routine, bool enabled, FastPredicate *predicate) {
+  Checker checker(routine, predicate);
+  routine->walk([&](Operation *op) {
+    if (auto checked = dyn_cast<CheckedOpInterface>(op)) {
+      if (enabled && !checked.getUnchecked())
+        checker.check(checked);
+      checked.setUnchecked(true);
+    } else if (auto assertion = dyn_cast<AssertOp>(op); assertion && assertion.getBounds() && !enabled) {
+      assertion.erase();
+    }
+  });
+}
+
+/// A weak argument arrives as f64. If the kernel only ever narrows it, the host can do that, and the device needs no f64.
+static void narrowFloatParameters(KernelOp kernel) {
+  for (BlockArgument parameter : kernel.getParameters()) {
+    if (!parameter.getType().isF64() || parameter.use_empty())
+      continue;
+    auto narrowedTo = [](Operation *user) { return isa<CastOp>(user) ? user->getResult(0).getType() : Type(); };
+    Type type = narrowedTo(*parameter.user_begin());
+    if (type && isFloat(type) && all_of(parameter.getUsers(), [&](Operation *user) { return narrowedTo(user) == type; }))
+      parameter.setType(type);
+  }
+}
+
+/// The parameters that a thread could access several elements of at once, if they were aligned.
+static SmallVector<int64_t> findStreamedParameters(KernelOp kernel) {
+  SmallVector<int64_t> positions;
+  if (hasLoops(kernel))
+    return positions;
+  auto streams = [&](Operation *user) {
+    return isa<LoadOp, StoreOp>(user) && user->getOperands().back() == kernel.getIndices().back();
+  };
+  for (auto [position, parameter] : enumerate(kernel.getParameters())) {
+    auto view = dyn_cast<ViewType>(parameter.getType());
+    if (view && isScalar(view.getElementType()) && view.getRank() > 0 && view.getElementStrides().back() == 1 &&
+        any_of(parameter.getUsers(), streams))
+      positions.push_back(static_cast<int64_t>(position));
+  }
+  return positions;
+}
+
+/// Makes both variants of `general`, and gives the program that takes its name.
+static ProgramOp splitVariants(KernelOp general, const TargetDescription &target, SymbolTable &symbols) {
+  OpBuilder builder(general);
+  Location loc = general.getLoc();
+  std::string name = general.getSymName().str();
+  symbols.remove(general);
+  auto program = ProgramOp::create(builder, loc, name, general.getNames(), general.getIndexCount());
+  symbols.insert(program);
+  auto types = general.getBlock().getArgumentTypes();
+  auto fast = cast<KernelOp>(builder.clone(*general));
+  builder.createBlock(&program.getBodyRegion(), {}, to_vector(types), SmallVector<Location>(types.size(), loc));
+
+  FastPredicate predicate(fast, program);
+  if (SmallVector<int64_t> streamed = findStreamedParameters(fast); target.vectorAlignment > 1 && !streamed.empty()) {
+    for (int64_t position : streamed)
+      predicate.assumeAligned(fast.getParameters()[position], target.vectorAlignment);
+    fast.setAligned(streamed);
+  }
+  checkRoutine(fast, !fast.getUnchecked(), &predicate);
+  checkRoutine(general, !general.getUnchecked(), nullptr);
+
+  auto choice = scf::IfOp::create(builder, loc, predicate.condition(), /*withElseRegion=*/true);
+  ReturnOp::create(builder, loc);
+  ValueRange arguments = program.getBlock().getArguments();
+  for (auto [kernel, variant] : {std::pair(fast, Variant::Fast), std::pair(general, Variant::General)}) {
+    kernel.setVariant(variant);
+    kernel.setSymName(name + "$" + stringifyVariant(variant).str());
+    StringAttr symbol = symbols.insert(kernel);
+    builder.setInsertionPointToStart(variant == Variant::Fast ? choice.thenBlock() : choice.elseBlock());
+    LaunchOp::create(builder, loc, symbol.getValue(), arguments.take_front(kernel.getIndexCount()),
+                     arguments.drop_front(kernel.getIndexCount()));
+  }
+  return program;
+}
+
+LogicalResult kern::insertChecks(ModuleOp module) {
+  if (failed(requireConcrete(module, "--kern-insert-checks")))
+    return failure();
+  DenseMap<Attribute, SmallVector<LaunchOp>> launches;
+  module.walk([&](LaunchOp launch) { launches[launch.getKernelAttr().getAttr()].push_back(launch); });
+  for (FuncOp function : module.getOps<FuncOp>())
+    checkRoutine(function, /*enabled=*/true, nullptr);
+
+  SymbolTable symbols(module);
+  TargetDescription target = targetOf(module);
+  for (KernelOp kernel : to_vector(module.getOps<KernelOp>())) {
+    if (kernel.getVariant())
+      continue;
+    SmallVector<LaunchOp> users = launches.lookup(kernel.getSymNameAttr());
+    if (users.empty())
+      narrowFloatParameters(kernel);
+    ProgramOp program = splitVariants(kernel, target, symbols);
+    for (LaunchOp launch : users) {
+      OpBuilder builder(launch);
+      IRMapping mapping;
+      mapping.map(program.getBlock().getArguments(), launch.getOperands());
+      for (Operation &op : program.getBlock().without_terminator())
+        builder.clone(op, mapping);
+      launch.erase();
+    }
+  }
+  return success();
+}

@@ -1,0 +1,129 @@
+// Loads and stores in a gang: contiguous where the address is linear, and gathers and scatters otherwise.
+#include "Widener.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace kern {
+
+static unsigned bytesOf(Type type) { return type.getIntOrFloatBitWidth() / 8; }
+
+static Type accessedType(Operation *access) {
+  return isa<MemLoadOp>(access) ? access->getResult(0).getType() : cast<MemStoreOp>(access).getValue().getType();
+}
+
+/// A vector of offsets, in the form `broadcast(base) + index * scale` where it can be: gathers have those three parts.
+Value Widener::offsetsOf(Value offset) {
+  Type word = builder.getI64Type();
+  Value base = integer(0, word);
+  Value varying;
+  uint64_t stride = 0;
+  for (Values terms = {offset}; !terms.empty();) {
+    Value term = terms.pop_back_val();
+    auto sum = term.getDefiningOp<arith::AddIOp>();
+    if (std::optional<int64_t> own = analysis.strideOf(term)) {
+      base = builder.createOrFold<arith::AddIOp>(loc, scalar(term), base);
+      stride += *own;
+    } else if (sum && terms.size() < 16) {
+      terms.append({sum.getLhs(), sum.getRhs()});
+    } else {
+      varying = varying ? make<arith::AddIOp>(varying, scalar(term)) : scalar(term);
+    }
+  }
+  if (stride != 0 || !varying) {
+    Value linear = steps(static_cast<int64_t>(stride), word);
+    varying = varying ? make<arith::AddIOp>(varying, linear) : linear;
+  }
+  return make<arith::AddIOp>(make<vector::BroadcastOp>(vectorOf(word), base), varying);
+}
+
+/// If all accesses of an allocation have one size, the lanes' elements are interleaved, so that an index which they
+/// share is a contiguous access. Otherwise each lane has its own stretch.
+Widener::Place Widener::locateLocal(Value root, Value offset, uint64_t alignment, unsigned size) {
+  auto isAlike = [&](Operation *user) {
+    return bytesOf(accessedType(user)) == size &&
+           (isa<MemLoadOp>(user) ? cast<MemLoadOp>(user).getAlignment() : cast<MemStoreOp>(user).getAlignment()) == size;
+  };
+  auto [entry, isNew] = interleaves.try_emplace(root);
+  if (isNew)
+    entry->second = all_of(root.getUsers(), isAlike);
+  bool interleaved = entry->second;
+  Value memory = locals.lookup(root);
+  if (interleaved && analysis.isUniform(offset))
+    return {memory, make<arith::MulIOp>(scalar(offset), integer(shape.width, offset.getType())), alignment, true};
+
+  Type word = builder.getI32Type();
+  Value own = make<arith::TruncIOp>(vectorOf(word), vector(offset));
+  if (interleaved)
+    own = make<arith::MulIOp>(own, integer(shape.width, own.getType()));
+  auto stretch = static_cast<int64_t>(root.getDefiningOp<MemLocalOp>().getSize());
+  own = make<arith::AddIOp>(own, steps(interleaved ? size : stretch, word));
+  return {memory, make<arith::ExtSIOp>(vectorOf(offset.getType()), own), alignment};
+}
+
+Widener::Place Widener::locate(Value root, Value offset, uint64_t alignment, unsigned size) {
+  if (locals.contains(root))
+    return locateLocal(root, offset, alignment, size);
+  if (analysis.isVarying(root))
+    return {make<MemRootOp>(root.getType(), integer(0, offset.getType())),
+            make<arith::AddIOp>(vector(root), vector(offset)), alignment};
+  if (analysis.strideOf(offset) != size)
+    return {scalar(root), offsetsOf(offset), alignment};
+  uint64_t known = knownMultiple(offset, shape.width, knownMultiple(root, shape.width, uint64_t{size} * shape.width));
+  return {scalar(root), scalar(offset), std::max(alignment, known)};
+}
+
+/// `stored` is null for a load.
+void Widener::emitAccess(Operation *op, Value root, Value offset, uint64_t alignment, Value stored) {
+  Type element = accessedType(op);
+  unsigned size = bytesOf(element);
+  if (stored && !locals.contains(root) && all_of(op->getOperands(), [&](Value v) { return analysis.isUniform(v); })) {
+    MemStoreOp::create(builder, loc, scalar(stored), scalar(root), scalar(offset), nullptr, alignment);
+    return;
+  }
+
+  Place place = locate(root, offset, alignment, size);
+  bool contiguous = !isa<VectorType>(place.offset.getType());
+  Value value = stored ? vector(stored) : Value();
+  auto load = [&](Type type, Value at, Value bits, uint64_t aligned) {
+    return make<MemLoadOp>(type, place.root, at, bits, aligned);
+  };
+  auto access = [&](Value bits) -> Values {
+    if (!stored)
+      return {load(vectorOf(element), place.offset, bits, place.alignment)};
+    MemStoreOp::create(builder, loc, value, place.root, place.offset, bits, place.alignment);
+    return {};
+  };
+  auto accessLane = [&](Value number) -> Values {
+    OpFoldResult position = make<arith::IndexCastUIOp>(builder.getIndexType(), number);
+    Value at = contiguous ? lane(offset, number) : make<vector::ExtractOp>(place.offset, position);
+    if (!stored)
+      return {load(element, at, nullptr, alignment)};
+    MemStoreOp::create(builder, loc, make<vector::ExtractOp>(value, position), place.root, at, nullptr, alignment);
+    return {};
+  };
+  bool isNative = size >= (contiguous ? shape.maskedBytes : stored ? shape.scatterBytes : shape.gatherBytes);
+  auto accessMasked = [&] {
+    return isNative ? access(toBits(mask)) : forEachLane(stored ? TypeRange() : TypeRange(element), accessLane);
+  };
+
+  Values result;
+  if (mask && place.isPrivate && stored)
+    value = make<arith::SelectOp>(toBits(mask), value, load(value.getType(), place.offset, nullptr, place.alignment));
+  if (!mask || place.isPrivate) {
+    result = access(nullptr);
+  } else if (mayBeFull && (!isNative || (stored && shape.maskBits > 1))) {
+    // Without mask registers, a masked store costs many times a plain one on some processors.
+    Value full = make<vector::ReductionOp>(vector::CombiningKind::AND, toBits(mask));
+    result = choose(full, [&] { return access(nullptr); }, accessMasked);
+  } else {
+    result = accessMasked();
+  }
+  if (!stored)
+    mapping[op->getResult(0)] = result.front();
+}
+
+} // namespace kern

@@ -1,0 +1,237 @@
+#include "Widener.h"
+
+#include "kern/Analysis/Flow.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using IntegerTest = arith::CmpIPredicate;
+
+namespace kern {
+
+//===----------------------------------------------------------------------===//
+// Values
+//===----------------------------------------------------------------------===//
+
+/// Roots that vary are held as addresses.
+VectorType Widener::vectorOf(Type type) {
+  return VectorType::get(shape.width, isa<RootType>(type) ? builder.getI64Type() : type);
+}
+
+Type Widener::typeFor(Value original) {
+  return analysis.isVarying(original) ? vectorOf(original.getType()) : original.getType();
+}
+
+Value Widener::integer(int64_t number, Type type) {
+  Type element = getElementTypeOrSelf(type);
+  TypedAttr value = builder.getIntegerAttr(element, APInt(element.getIntOrFloatBitWidth(), number, true, true));
+  return make<arith::ConstantOp>(type == element ? value : cast<TypedAttr>(DenseElementsAttr::get(cast<VectorType>(type), value)));
+}
+
+/// 0, stride, 2 * stride, ...
+Value Widener::steps(int64_t stride, Type element) {
+  SmallVector<APInt> values;
+  for (uint64_t number = 0; number < shape.width; ++number)
+    values.emplace_back(element.getIntOrFloatBitWidth(), number * stride, /*isSigned=*/false, /*implicitTrunc=*/true);
+  return make<arith::ConstantOp>(cast<TypedAttr>(DenseElementsAttr::get(vectorOf(element), values)));
+}
+
+Value Widener::vector(Value original) {
+  Value value = scalar(original);
+  std::optional<int64_t> stride = analysis.strideOf(original);
+  if (!stride)
+    return value;
+  VectorType type = vectorOf(value.getType());
+  if (*stride != 0)
+    return make<arith::AddIOp>(make<vector::BroadcastOp>(type, value), steps(*stride, value.getType()));
+
+  Value &cached = broadcasts[value];
+  if (!cached) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointAfterValue(value);
+    if (isUndefined(value))
+      cached = make<UndefinedOp>(type);
+    else
+      cached = builder.createOrFold<vector::BroadcastOp>(loc, type, isa<RootType>(value.getType()) ? make<MemAddressOp>(value) : value);
+  }
+  return cached;
+}
+
+/// What one lane has for `original`.
+Value Widener::lane(Value original, Value number) {
+  Type type = original.getType();
+  if (analysis.isUniform(original))
+    return scalar(original);
+  // Extending afterwards spares the wide vector, which a failed check would often be the only user of.
+  if (auto extension = original.getDefiningOp<arith::ExtSIOp>())
+    return make<arith::ExtSIOp>(type, lane(extension.getIn(), number));
+  if (std::optional<int64_t> stride = analysis.strideOf(original)) {
+    Value distance = make<arith::MulIOp>(make<arith::ExtUIOp>(builder.getI64Type(), number), integer(*stride, builder.getI64Type()));
+    return make<arith::AddIOp>(scalar(original), type.isInteger(64) ? distance : make<arith::TruncIOp>(type, distance));
+  }
+  Value position = make<arith::IndexCastUIOp>(builder.getIndexType(), number);
+  Value value = make<vector::ExtractOp>(scalar(original), OpFoldResult(position));
+  return isa<RootType>(type) ? make<MemRootOp>(type, value) : value;
+}
+
+//===----------------------------------------------------------------------===//
+// Masks
+//===----------------------------------------------------------------------===//
+
+// Without mask registers, LLVM packs a vector of i1 into bytes at the end of each block, and unpacks it at each use.
+// Lanes as wide as the data avoid both.
+Value Widener::toMask(Value bits) {
+  return shape.maskBits == 1 ? bits : make<arith::ExtSIOp>(vectorOf(builder.getIntegerType(shape.maskBits)), bits);
+}
+
+Value Widener::toBits(Value wide) {
+  return shape.maskBits == 1 ? wide : make<arith::CmpIOp>(IntegerTest::slt, wide, integer(0, wide.getType()));
+}
+
+/// The mask of the running lanes in which `bits` is set.
+Value Widener::restrict(Value bits) { return mask ? make<arith::AndIOp>(mask, toMask(bits)) : toMask(bits); }
+
+Value Widener::any(Value lanes) { return make<vector::ReductionOp>(vector::CombiningKind::OR, toBits(lanes)); }
+
+/// The mask as an i32, with a bit for each lane.
+Value Widener::maskWord() {
+  Type word = builder.getI32Type();
+  if (!mask)
+    return integer(static_cast<int64_t>(llvm::maxUIntN(shape.width)), word);
+  Value packed = make<vector::BitCastOp>(VectorType::get(1, builder.getIntegerType(shape.width)), toBits(mask));
+  packed = make<vector::ExtractOp>(packed, int64_t{0});
+  return packed.getType() == word ? packed : make<arith::ExtUIOp>(word, packed);
+}
+
+Widener::Values Widener::choose(Value condition, function_ref<Values()> ifTrue, function_ref<Values()> ifFalse) {
+  auto side = [&](function_ref<Values()> body) {
+    return [this, body](OpBuilder &inner, Location at) {
+      OpBuilder::InsertionGuard guard(builder);
+      builder.restoreInsertionPoint(inner.saveInsertionPoint());
+      Values results = body();
+      scf::YieldOp::create(builder, at, results);
+    };
+  };
+  OpBuilder outer = builder;
+  return scf::IfOp::create(outer, loc, condition, side(ifTrue), side(ifFalse)).getResults();
+}
+
+Widener::Values Widener::forEachLane(TypeRange types, function_ref<Values(Value)> body) {
+  Type word = builder.getI32Type();
+  auto step = [&](Value number, ValueRange results) {
+    Values updated;
+    Value position = make<arith::IndexCastUIOp>(builder.getIndexType(), number);
+    for (auto [part, result] : zip_equal(body(number), results))
+      updated.push_back(make<vector::InsertOp>(part, result, OpFoldResult(position)));
+    return updated;
+  };
+  Values results = map_to_vector(types, [&](Type type) { return make<UndefinedOp>(vectorOf(type)); });
+  if (shape.unrollsLanes) {
+    for (int64_t number = 0; number < shape.width; ++number) {
+      auto run = [&] { return step(integer(number, word), results); };
+      results = mask ? choose(make<vector::ExtractOp>(toBits(mask), number), run, [&] { return results; }) : run();
+    }
+    return results;
+  }
+
+  // The loop takes the lowest bit that is left of the mask.
+  results.push_back(maskWord());
+  SmallVector<Type> carried(ValueRange(results).getTypes());
+  SmallVector<Location> places(carried.size(), loc);
+  auto loop = scf::WhileOp::create(builder, loc, carried, results);
+  OpBuilder::InsertionGuard guard(builder);
+  ValueRange before = builder.createBlock(&loop.getBefore(), {}, carried, places)->getArguments();
+  Value left = before.back();
+  Values next = step(make<math::CountTrailingZerosOp>(left), before.drop_back());
+  next.push_back(make<arith::AndIOp>(left, make<arith::SubIOp>(left, integer(1, word))));
+  scf::ConditionOp::create(builder, loc, make<arith::CmpIOp>(IntegerTest::ne, next.back(), integer(0, word)), next);
+  ValueRange after = builder.createBlock(&loop.getAfter(), {}, carried, places)->getArguments();
+  scf::YieldOp::create(builder, loc, after);
+  return loop.getResults().drop_back();
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+void Widener::emitByLane(Operation *op) {
+  Values results = forEachLane(op->getResultTypes(), [&](Value number) -> Values {
+    Operation *copy = op->clone();
+    for (OpOperand &operand : copy->getOpOperands())
+      operand.set(lane(operand.get(), number));
+    return builder.insert(copy)->getResults();
+  });
+  for (auto [original, result] : zip_equal(op->getResults(), results))
+    mapping[original] = result;
+}
+
+/// The first lane that fails reports for the gang, and all of it ends.
+void Widener::emitTrap(MemTrapOp op) {
+  Value first = builder.createOrFold<math::CountTrailingZerosOp>(loc, maskWord());
+  Values words = map_to_vector(op.getWords(), [&](Value word) { return lane(word, first); });
+  MemTrapOp::create(builder, loc, scalar(op.getStatus()), scalar(op.getRecord()), words);
+}
+
+void Widener::emit(Operation *op) {
+  loc = op->getLoc();
+  auto isScalar = [&](Value value) { return !analysis.isVarying(value); };
+  if (auto id = dyn_cast<gpu::GlobalIdOp>(op)) {
+    mapping[id] = index[static_cast<size_t>(id.getDimension())];
+  } else if (isa<arith::IndexCastOp>(op)) {
+    mapping[op->getResult(0)] = scalar(op->getOperand(0));
+  } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    analysis.isUniform(branch.getCondition()) ? emitUniform(op) : emitBranch(branch);
+  } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    analysis.isUniform(loop.getConditionOp().getCondition()) ? emitUniform(op) : emitLoop(loop);
+  } else if (auto load = dyn_cast<MemLoadOp>(op); load && analysis.isVarying(load)) {
+    emitAccess(op, load.getRoot(), load.getOffset(), load.getAlignment(), nullptr);
+  } else if (auto store = dyn_cast<MemStoreOp>(op)) {
+    emitAccess(op, store.getRoot(), store.getOffset(), store.getAlignment(), store.getValue());
+  } else if (auto trap = dyn_cast<MemTrapOp>(op)) {
+    emitTrap(trap);
+  } else if (isa<MemLocalOp>(op)) {
+    return;
+  } else if (all_of(op->getResults(), isScalar)) {
+    Operation *copy = builder.insert(op->clone());
+    for (OpOperand &operand : copy->getOpOperands())
+      operand.set(scalar(operand.get()));
+    for (auto [original, result] : zip_equal(op->getResults(), copy->getResults()))
+      mapping[original] = result;
+  } else if (isa<func::CallOp, AsmOp, ExternOp, MemAtomicAddOp>(op)) {
+    emitByLane(op);
+  } else {
+    Values operands = map_to_vector(op->getOperands(), [&](Value operand) { return vector(operand); });
+    if (isa<arith::SelectOp>(op) && analysis.isUniform(op->getOperand(0)))
+      operands[0] = scalar(op->getOperand(0));
+    if (mask && isa<arith::DivSIOp, arith::DivUIOp, arith::RemUIOp>(op) && !analysis.isUniform(op->getOperand(1)))
+      operands[1] = make<arith::SelectOp>(toBits(mask), operands[1], integer(1, operands[1].getType()));
+    Operation *copy = builder.insert(op->clone());
+    copy->setOperands(operands);
+    for (auto [original, result] : zip_equal(op->getResults(), copy->getResults())) {
+      result.setType(typeFor(original));
+      mapping[original] = result;
+    }
+  }
+}
+
+void Widener::emitBlock(Block &block) {
+  for (Operation &op : block.without_terminator())
+    emit(&op);
+}
+
+void Widener::run(ArrayRef<Operation *> ops, ValueRange firstIndex, Value count, bool mostlyFull) {
+  index = firstIndex;
+  if (count) {
+    Type word = builder.getI32Type();
+    Value running = make<arith::TruncIOp>(word, make<arith::MinSIOp>(count, integer(shape.width, count.getType())));
+    mask = toMask(make<arith::CmpIOp>(IntegerTest::slt, steps(1, word), make<vector::BroadcastOp>(vectorOf(word), running)));
+    mayBeFull = mostlyFull;
+  }
+  for (Operation *op : ops)
+    emit(op);
+}
+
+} // namespace kern

@@ -1,0 +1,408 @@
+// The interpreter's branches and loops. They come out as scf, with flags in place of exits.
+#include "Interpreter.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace kern {
+
+static constexpr int64_t kMaxUnrolledCopies = 65536;
+
+//===----------------------------------------------------------------------===//
+// The state
+//===----------------------------------------------------------------------===//
+
+MutableArrayRef<Abstract> Interpreter::variables(Copy copy) {
+  return MutableArrayRef(state).slice(kFieldCount + copy * slots.size(), slots.size());
+}
+
+void Interpreter::moveVariables(Copy from, Copy to) {
+  for (auto [source, target] : zip_equal(variables(from), variables(to)))
+    target = std::exchange(source, {});
+}
+
+/// On a path that runs, no exit has been taken.
+void Interpreter::startRunning() {
+  state[kRunning] = boolean(true);
+  state[kLeftLoop] = state[kContinued] = state[kReturned] = boolean(false);
+  state[kResult] = {};
+  fill(variables(kAtBreak), Abstract());
+  fill(variables(kAtContinue), Abstract());
+}
+
+LogicalResult Interpreter::leaveLoop() {
+  moveVariables(kLive, kAtBreak);
+  state[kRunning] = boolean(false);
+  state[kLeftLoop] = boolean(true);
+  return success();
+}
+
+LogicalResult Interpreter::leaveIteration() {
+  moveVariables(kLive, kAtContinue);
+  state[kRunning] = boolean(false);
+  state[kContinued] = boolean(true);
+  return success();
+}
+
+LogicalResult Interpreter::leaveFunction(const Abstract &result) {
+  fill(variables(kLive), Abstract());
+  state[kRunning] = boolean(false);
+  state[kLeftLoop] = state[kReturned] = boolean(true);
+  state[kResult] = result;
+  return success();
+}
+
+LogicalResult Interpreter::endPath() {
+  fill(state, Abstract());
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Branches
+//===----------------------------------------------------------------------===//
+
+Interpreter::Result Interpreter::run(RoutineOpInterface routine, Abstracts arguments) {
+  routine->walk([&](VarOp var) { slots.try_emplace(var, slots.size()); });
+  state.resize(kFieldCount + kCopyCount * slots.size());
+  startRunning();
+  for (auto [parameter, argument] : zip_equal(routine.getBlock().getArguments(), arguments))
+    values[parameter] = argument;
+  if (failed(runRegion(routine.getBodyRegion())) ||
+      failed(ifRunning([&] { return leaveFunction(Abstract::ofKind(Kind::None)); })))
+    return failure();
+
+  StringRef name = sourceName(routine.getName());
+  loc = routine.getLoc();
+  if (state[kResult].is(Kind::Conflict))
+    return error() << "the result of '" << name << "' " << whyConflict(state[kResult]);
+  if (!state[kResult].is(Kind::Dead))
+    return state[kResult];
+  if (!lastRaise)
+    return error() << "'" << name << "' never ends";
+  return engine.error(lastRaise.getLoc()) << "'" << name << "' raises on every path: " << lastRaise.getMessage();
+}
+
+LogicalResult Interpreter::runRegion(Region &region) {
+  return region.empty() ? success() : runOps(region.front().begin(), region.front().end());
+}
+
+LogicalResult Interpreter::runOps(Block::iterator begin, Block::iterator end) {
+  for (auto op = begin; op != end; ++op) {
+    if (state[kRunning].integer() != 1)
+      return ifRunning([&] { return runOps(op, end); });
+    if (failed(execute(*op)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult Interpreter::ifRunning(Action action) {
+  return branch(
+      state[kRunning],
+      [&] {
+        startRunning();
+        return action();
+      },
+      [&] {
+        state[kRunning] = boolean(false);
+        fill(variables(kLive), Abstract());
+        return success();
+      });
+}
+
+LogicalResult Interpreter::branch(Abstract condition, Action ifTrue, Action ifFalse) {
+  if (condition.is(Kind::Dead))
+    return success();
+  if (condition.constant)
+    return condition.integer() == 1 ? ifTrue() : ifFalse();
+
+  // The regions are filled under a draft of the op, since its results are not known until then.
+  Location start = loc;
+  OpBuilder::InsertionGuard guard(builder);
+  auto draft = scf::IfOp::create(builder, start, TypeRange(), condition.value, true, true);
+  std::array<State, 2> ends = {state, state};
+  for (unsigned side : {0, 1}) {
+    state = std::move(ends[side]);
+    builder.setInsertionPointToEnd(&draft->getRegion(side).front());
+    if (failed(side == 0 ? ifTrue() : ifFalse()))
+      return failure();
+    ends[side] = std::move(state);
+  }
+
+  loc = start;
+  state.resize(ends[0].size());
+  std::array<SmallVector<Value>, 2> yields;
+  SmallVector<size_t> open;
+  for (size_t field = 0; field < state.size(); ++field) {
+    const Abstract &x = ends[0][field];
+    const Abstract &y = ends[1][field];
+    if (x == y) {
+      state[field] = x;
+      continue;
+    }
+    // A flag that says which branch was taken is the condition itself, which lets later passes see what guards what.
+    if (field < kResult && x.constant && y.constant) {
+      builder.setInsertionPoint(draft);
+      state[field] = x.integer() == 1 ? condition : emit<NotOp>(condition);
+      continue;
+    }
+    state[field] = join(withHoles(x, &draft.getThenRegion()), withHoles(y, &draft.getElseRegion()));
+    open.push_back(field);
+    for (unsigned side : {0, 1}) {
+      builder.setInsertionPointToEnd(&draft->getRegion(side).front());
+      if (failed(appendValues(state[field], ends[side][field], yields[side])))
+        return failure();
+    }
+  }
+
+  builder.setInsertionPointAfter(draft);
+  auto ifOp = scf::IfOp::create(builder, start, ValueRange(yields[0]).getTypes(), condition.value, false, false);
+  for (unsigned side : {0, 1}) {
+    ifOp->getRegion(side).takeBody(draft->getRegion(side));
+    builder.setInsertionPointToEnd(&ifOp->getRegion(side).front());
+    scf::YieldOp::create(builder, start, yields[side]);
+  }
+  draft.erase();
+  ValueRange results = ifOp.getResults();
+  for (size_t field : open)
+    state[field] = fillHoles(state[field], results);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+/// Ends an iteration: the paths that took `continue` run again.
+LogicalResult Interpreter::mergeContinues() {
+  return branch(
+      state[kContinued],
+      [&] {
+        moveVariables(kAtContinue, kLive);
+        startRunning();
+        return success();
+      },
+      [&] {
+        state[kContinued] = boolean(false);
+        fill(variables(kAtContinue), Abstract());
+        return success();
+      });
+}
+
+/// Once every path has left the loop, those that did not return run again.
+LogicalResult Interpreter::finishLoop() {
+  Abstract returned = state[kReturned];
+  moveVariables(kAtBreak, kLive);
+  if (returned.is(Kind::Dead))
+    return endPath();
+  state[kRunning] = emit<NotOp>(returned);
+  state[kLeftLoop] = returned;
+  state[kContinued] = boolean(false);
+  return success();
+}
+
+/// Whether `loop` may end before its counter does.
+static bool hasExit(Operation *loop) {
+  auto visit = [&](Operation *op) {
+    Operation *owner = op->getParentOp();
+    while (isa<BreakOp>(op) && isa<IfOp>(owner))
+      owner = owner->getParentOp();
+    return isa<ReturnOp>(op) || (isa<BreakOp>(op) && owner == loop) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return loop->walk(visit).wasInterrupted();
+}
+
+/// `bounds` are the first and the end of the counter, or empty. Without an exit, a counted loop is an scf.for. Any
+/// other loop is an scf.while that does all its work in the first region, and passes on both the variables of the next
+/// iteration and those at its exit. So a variable that is dead after the loop is never merged with its old value.
+LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody body) {
+  Location start = loc;
+  bool isFor = !bounds.empty() && !hasExit(op);
+  State entry = state;
+  std::vector<Abstract> header = variables(kLive).vec();
+  op->walk([&](AssignOp assign) {
+    Abstract &shape = header[slots.lookup(assign.getVariable())];
+    shape = withoutConstants(shape);
+  });
+
+  // The body is typed again until the variables' shapes at its end are those at its start.
+  OpBuilder::InsertPoint outside = builder.saveInsertionPoint();
+  Region region;
+  int64_t copiesBefore = engine.unrolledCopies;
+  for (bool stable = false; !stable;) {
+    region.dropAllReferences();
+    region.getBlocks().clear();
+    engine.unrolledCopies = copiesBefore;
+    SmallVector<Type> types;
+    if (!bounds.empty())
+      types.push_back(isFor ? builder.getI64Type() : bounds[0].type);
+    for (const Abstract &shape : header)
+      appendHoleTypes(shape, types);
+    auto *block = new Block();
+    region.push_back(block);
+    block->addArguments(types, SmallVector<Location>(types.size(), start));
+    builder.setInsertionPointToEnd(block);
+
+    ValueRange arguments = block->getArguments().drop_front(bounds.empty() ? 0 : 1);
+    state = entry;
+    loc = start;
+    for (auto [live, shape] : zip_equal(variables(kLive), header))
+      live = fillHoles(shape, arguments);
+    LogicalResult ran = success();
+    if (bounds.empty()) {
+      ran = body({});
+    } else if (isFor) {
+      ran = body(emit<BitcastOp>(bounds[0].type, Value(block->getArgument(0))));
+    } else {
+      Abstract counter = known(block->getArgument(0));
+      ran = branch(emit<CmpOp>(Predicate::Lt, counter, bounds[1]), [&] { return body(counter); },
+                   [&] { return leaveLoop(); });
+    }
+    loc = start;
+    if (failed(ran) || failed(mergeContinues())) {
+      region.dropAllReferences();
+      return failure();
+    }
+
+    stable = true;
+    for (auto [shape, end] : zip_equal(header, variables(kLive))) {
+      Abstract joined = join(shape, withHoles(end, &region));
+      stable &= joined == shape;
+      shape = joined;
+    }
+  }
+
+  SmallVector<Value> next;
+  if (!bounds.empty() && !isFor)
+    next.push_back(emit<AddOp>(Value(region.getArgument(0)), index(1)).value);
+  for (auto [shape, end] : zip_equal(header, variables(kLive)))
+    if (failed(appendValues(shape, end, next)))
+      return failure();
+  size_t carried = next.size();
+  SmallVector<Abstract *> exits;
+  if (isFor) {
+    scf::YieldOp::create(builder, start, next);
+  } else {
+    bool canLeave = state[kLeftLoop].integer().value_or(state[kLeftLoop].value ? 1 : 0) == 1;
+    Value again = materialize(canLeave ? emit<NotOp>(state[kLeftLoop]) : boolean(true));
+    if (!canLeave)
+      (void)endPath();
+    exits = {&state[kReturned], &state[kResult]};
+    append_range(exits, make_pointer_range(variables(kAtBreak)));
+    for (Abstract *exit : exits) {
+      Abstract end = std::exchange(*exit, withHoles(*exit, &region));
+      if (failed(appendValues(*exit, end, next)))
+        return failure();
+    }
+    scf::ConditionOp::create(builder, start, again, next);
+  }
+
+  builder.restoreInsertionPoint(outside);
+  SmallVector<Value> initial;
+  if (!bounds.empty() && !isFor)
+    initial.push_back(materialize(bounds[0]));
+  for (auto [shape, first] : zip(header, drop_begin(entry, kFieldCount)))
+    if (failed(appendValues(shape, first, initial)))
+      return failure();
+
+  if (isFor) {
+    auto signless = [&](const Abstract &bound) -> Value {
+      return BitcastOp::create(builder, start, builder.getI64Type(), materialize(bound));
+    };
+    Value lower = signless(bounds[0]);
+    Value upper = signless(bounds[1]);
+    auto loop = scf::ForOp::create(builder, start, lower, upper, signless(index(1)), initial);
+    loop.getRegion().takeBody(region);
+    ValueRange results = loop.getResults();
+    state = entry;
+    for (auto [live, shape] : zip_equal(variables(kLive), header))
+      live = fillHoles(shape, results);
+    return success();
+  }
+
+  auto loop = scf::WhileOp::create(builder, start, ValueRange(next).getTypes(), initial);
+  loop.getBefore().takeBody(region);
+  Block *after = builder.createBlock(&loop.getAfter(), {}, loop.getResultTypes(), SmallVector<Location>(next.size(), start));
+  scf::YieldOp::create(builder, start, after->getArguments().take_front(carried));
+  builder.restoreInsertionPoint(outside);
+  ValueRange results = loop.getResults().drop_front(carried);
+  for (Abstract *exit : exits)
+    *exit = fillHoles(*exit, results);
+  return finishLoop();
+}
+
+LogicalResult Interpreter::runWhile(WhileOp op) {
+  return runLoop(op, {}, [&](const Abstract &) {
+    return failure(failed(runRegion(op.getConditionRegion())) ||
+                   failed(ifRunning([&] { return runRegion(op.getBody()); })));
+  });
+}
+
+/// Saturates at the largest si64, which no loop reaches.
+Abstract Interpreter::tripCount(const Abstract &range) {
+  const Abstract &start = range.items()[0];
+  const Abstract &stop = range.items()[1];
+  const Abstract &step = range.items()[2];
+  Type magnitude = builder.getIntegerType(64, /*isSigned=*/false);
+  Abstract rising = emit<CmpOp>(Predicate::Gt, step, index(0));
+  Abstract low = emit<WhereOp>(rising, start, stop);
+  Abstract high = emit<WhereOp>(rising, stop, start);
+  Abstract span = emit<CastOp>(magnitude, emit<SubOp>(emit<SubOp>(high, low), index(1)));
+  Abstract steps = emit<FloorDivOp>(span, emit<CastOp>(magnitude, emit<AbsOp>(step)));
+  steps = emit<MinOp>(steps, emit<CastOp>(magnitude, index(INT64_MAX - 1)));
+  return emit<WhereOp>(emit<CmpOp>(Predicate::Lt, low, high), emit<AddOp>(emit<CastOp>(step.type, steps), index(1)),
+                       index(0));
+}
+
+LogicalResult Interpreter::runUnrolled(ForOp op, int64_t count, function_ref<Result(int64_t)> item) {
+  if (count > kMaxUnrolledCopies - engine.unrolledCopies)
+    return error() << "unrolling makes more than " << kMaxUnrolledCopies << " copies in all; use a plain loop";
+  engine.unrolledCopies += count;
+  for (int64_t number = 0; number < count && state[kRunning].integer() != 0; ++number) {
+    auto iterate = [&]() -> LogicalResult {
+      loc = op.getLoc();
+      KERN_TRY(value, item(number));
+      values[op.getBody().getArgument(0)] = value;
+      return failure(failed(runRegion(op.getBody())) || failed(mergeContinues()));
+    };
+    if (failed(ifRunning(iterate)))
+      return failure();
+  }
+  return failed(ifRunning([&] { return leaveLoop(); })) ? failure() : finishLoop();
+}
+
+LogicalResult Interpreter::runFor(ForOp op) {
+  Abstract source = values.lookup(op.getItems());
+  if (source.is(Kind::Tuple) || isa_and_present<ArrayType>(source.type)) {
+    KERN_TRY(items, itemsOf(source));
+    return runUnrolled(op, std::ssize(items), [&](int64_t number) { return items[number]; });
+  }
+  bool isRange = source.is(Kind::Range);
+  if (!isRange && (!source.viewType() || source.viewType().getRank() == 0))
+    return error() << "cannot loop over " << source.describe();
+
+  bool countsItself = isRange && source.items()[2].integer() == 1 && !op.getUnroll();
+  auto item = [&](const Abstract &counter) -> Result {
+    if (isRange)
+      return countsItself ? counter : emit<AddOp>(source.items()[0], emit<MulOp>(counter, source.items()[2]));
+    KERN_TRY(element, subscript(source, counter));
+    cast<CheckedOpInterface>(element.value.getDefiningOp()).setUnchecked(true);
+    return element;
+  };
+  SmallVector<Abstract> bounds = countsItself ? to_vector(source.items().take_front(2))
+                                              : SmallVector<Abstract>{index(0), *length(source)};
+  if (op.getUnroll()) {
+    std::optional<int64_t> count = bounds[1].integer();
+    if (!count)
+      return error() << "cannot unroll a loop whose length is not known at compile time";
+    return runUnrolled(op, *count, [&](int64_t number) { return item(index(number)); });
+  }
+  return runLoop(op, bounds, [&](const Abstract &counter) -> LogicalResult {
+    KERN_TRY(value, item(counter));
+    values[op.getBody().getArgument(0)] = value;
+    return runRegion(op.getBody());
+  });
+}
+
+} // namespace kern

@@ -1,0 +1,264 @@
+#include "Specializer.h"
+
+#include "Interpreter.h"
+
+using namespace mlir;
+
+namespace kern {
+
+static constexpr size_t kMaxCallDepth = 1000;
+
+//===----------------------------------------------------------------------===//
+// Rules
+//===----------------------------------------------------------------------===//
+
+/// How well a rule fits, as its number of filters and its architecture's level. None if it does not apply.
+static std::optional<std::pair<size_t, unsigned>> fit(RemapOp rule, TypeRange types, const TargetDescription &target,
+                                                      bool fast) {
+  size_t filters = 0;
+  unsigned level = 0;
+  if (ArrayAttr wanted = rule.getTypesAttr()) {
+    if (!equal(wanted.getAsValueRange<TypeAttr>(), types.take_front(wanted.size())))
+      return std::nullopt;
+    filters += wanted.size();
+  }
+  if (StringAttr device = rule.getDeviceAttr()) {
+    if (device != target.kind)
+      return std::nullopt;
+    ++filters;
+  }
+  if (StringAttr since = rule.getSinceAttr()) {
+    std::optional<TargetDescription> oldest = findTarget(since.getValue());
+    if (!oldest || oldest->kind != target.kind || oldest->level > target.level)
+      return std::nullopt;
+    ++filters;
+    level = oldest->level;
+  }
+  if (ArrayAttr needs = rule.getNeedsAttr()) {
+    for (StringRef feature : needs.getAsValueRange<StringAttr>())
+      if (!(feature == "fast_math" ? fast : target.supports(feature)))
+        return std::nullopt;
+    filters += needs.size();
+  }
+  return std::pair(filters, level);
+}
+
+RemapOp chooseRule(ArrayRef<RemapOp> rules, TypeRange types, const TargetDescription &target, bool fast) {
+  RemapOp best;
+  std::pair<size_t, unsigned> bestFit;
+  for (RemapOp rule : rules) {
+    if (auto ruleFit = fit(rule, types, target, fast); ruleFit && *ruleFit >= bestFit) {
+      best = rule;
+      bestFit = *ruleFit;
+    }
+  }
+  return best;
+}
+
+void Specializer::addRule(RemapOp rule) { rules[rule.getSubject()].push_back(rule); }
+
+RemapOp Specializer::findRule(Attribute subject, ArrayRef<Abstract> arguments, Mode &mode) {
+  auto found = rules.find(subject);
+  if (found == rules.end())
+    return {};
+  SmallVector<Type> types;
+  for (const Abstract &argument : arguments) {
+    Type type = argument.runtimeType(module.getContext());
+    types.push_back(type ? type : NoneType::get(module.getContext()));
+  }
+  auto open = filter_to_vector(found->second, [&](RemapOp rule) { return !is_contained(mode.suspended, rule); });
+  RemapOp rule = chooseRule(open, types, target, mode.fast);
+  if (rule)
+    mode.suspended.push_back(rule);
+  return rule;
+}
+
+//===----------------------------------------------------------------------===//
+// Specializations
+//===----------------------------------------------------------------------===//
+
+Specializer::Specializer(ModuleOp module, TargetDescription target, Lookup lookup, bool isLibrary)
+    : target(std::move(target)), lookup(std::move(lookup)), isLibrary(isLibrary), module(module), symbols(module) {}
+
+InFlightDiagnostic Specializer::error(Location loc) {
+  constexpr size_t kShownAtEachEnd = 6;
+  InFlightDiagnostic diagnostic = emitError(loc);
+  for (auto [depth, frame] : enumerate(reverse(stack))) {
+    if (depth >= kShownAtEachEnd && depth + kShownAtEachEnd < stack.size())
+      continue;
+    auto types = map_to_vector(frame.arguments, [](const Abstract &argument) { return argument.describe(); });
+    diagnostic.attachNote(frame.call) << "in '" << sourceName(frame.name) << "', specialized here for ("
+                                      << llvm::join(types, ", ") << ")";
+  }
+  return diagnostic;
+}
+
+void Specializer::insert(FuncOp function, StringRef name) {
+  std::string unique = sourceName(name).str();
+  for (unsigned &count = nameCounts[unique]; symbols.lookup(unique);)
+    unique = (sourceName(name) + "$" + Twine(++count)).str();
+  function.setSymName(unique);
+  symbols.insert(function);
+  newFunctions.push_back(function);
+}
+
+/// Gives `block` an argument for each hole, and fills the holes with them.
+static std::vector<Abstract> addParameters(Block &block, ArrayRef<Abstract> shapes, Location loc) {
+  SmallVector<Type> types;
+  for (const Abstract &shape : shapes)
+    appendHoleTypes(shape, types);
+  block.addArguments(types, SmallVector<Location>(types.size(), loc));
+  ValueRange parameters = block.getArguments();
+  std::vector<Abstract> filled;
+  for (const Abstract &shape : shapes)
+    filled.push_back(fillHoles(shape, parameters));
+  return filled;
+}
+
+FailureOr<Specializer::Specialization> Specializer::build(const Key &key) {
+  auto source = cast<FuncOp>(key.source);
+  if (!source.isGeneric()) {
+    OwningOpRef<FuncOp> copy = source.clone();
+    if (failed(adopt(*copy, key.mode)))
+      return failure();
+    return Specialization{copy.release(), {}};
+  }
+
+  OpBuilder builder(module.getContext());
+  SmallVector<Attribute> names;
+  for (auto [name, shape] : zip_equal(source.getNames(), key.arguments)) {
+    SmallVector<Type> holes;
+    appendHoleTypes(shape, holes);
+    for (size_t hole = 0; hole < holes.size(); ++hole)
+      names.push_back(holes.size() == 1 ? name : builder.getStringAttr(cast<StringAttr>(name).getValue() + "_" + Twine(hole)));
+  }
+  OwningOpRef<FuncOp> function = FuncOp::create(builder, source.getLoc(), source.getSymName(),
+                                                builder.getArrayAttr(names), nullptr, nullptr, source.getOutline());
+  Block *body = builder.createBlock(&function->getBodyRegion());
+  Interpreter interpreter(*this, key.mode, builder, source.getLoc());
+  KERN_TRY(result, interpreter.run(source, addParameters(*body, key.arguments, source.getLoc())));
+  Abstract shape = withHoles(result);
+  SmallVector<Value> returned;
+  if (failed(interpreter.appendValues(shape, result, returned)))
+    return failure();
+  ReturnOp::create(builder, source.getLoc(), returned);
+  function->setResultTypesAttr(builder.getTypeArrayAttr(ValueRange(returned).getTypes()));
+  return Specialization{function.release(), shape};
+}
+
+FailureOr<Specializer::Specialization> Specializer::specialize(FuncOp source, std::vector<Abstract> arguments,
+                                                               const Mode &mode, Location call) {
+  auto [entry, isNew] = made.try_emplace(Key{source, std::move(arguments), mode});
+  auto &[key, specialization] = *entry;
+  if (!isNew && !specialization.function)
+    return error(call) << "'" << source.getName() << "' calls itself at run time; kernels have no stack, so write a "
+                       << "loop, or make the recursion end on compile-time values";
+  if (!isNew)
+    return specialization;
+  if (stack.size() > kMaxCallDepth)
+    return error(call) << "calls of '" << source.getName() << "' are nested more than " << kMaxCallDepth << " deep";
+
+  stack.push_back({source.getName(), key.arguments, call});
+  KERN_TRY(built, build(key));
+  stack.pop_back();
+  insert(built.function, source.getName());
+  return specialization = built;
+}
+
+LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
+  OpBuilder builder(module.getContext());
+  Location loc = generic.getLoc();
+  auto rank = static_cast<unsigned>(instance.getRank());
+  unrolledCopies = interpretedOps = 0;
+
+  SmallVector<Attribute> names;
+  SmallVector<Type> types(rank, indexType(module.getContext()));
+  for (unsigned axis = 0; axis < rank; ++axis)
+    names.push_back(generic.getIndexCount() == rank
+                        ? generic.getNames()[axis]
+                        : builder.getStringAttr(cast<StringAttr>(generic.getNames()[0]).getValue() + Twine(axis)));
+  std::vector<Abstract> shapes;
+  for (auto [argument, name] :
+       zip_equal(instance.getArguments(), generic.getNames().getValue().drop_front(generic.getIndexCount()))) {
+    auto type = dyn_cast<TypeAttr>(argument);
+    shapes.push_back(type ? Abstract::ofType(type.getValue()) : Abstract::ofLiteral(cast<ConstAttr>(argument).getValue()));
+    if (type) {
+      types.push_back(shapes.back().runtimeType(module.getContext()));
+      names.push_back(name);
+    }
+  }
+
+  Mode mode{.fast = generic.getFastMath() || instance.getFastMath()};
+  IntegerAttr groupSize = instance.getGroupSizeAttr() ? instance.getGroupSizeAttr() : generic.getGroupSizeAttr();
+  auto kernel = KernelOp::create(builder, loc, instance.getSymName(), builder.getArrayAttr(names), mode.fast,
+                                 generic.getUnchecked() || instance.getUnchecked(), groupSize, rank, nullptr, nullptr);
+  symbols.insert(kernel);
+  builder.createBlock(&kernel.getBodyRegion(), {}, types, SmallVector<Location>(types.size(), loc));
+  Interpreter interpreter(*this, mode, builder, loc);
+
+  std::vector<Abstract> arguments;
+  for (Value index : kernel.getIndices())
+    arguments.push_back(interpreter.known(index));
+  if (generic.getIndexCount() != rank)
+    arguments = {Abstract::ofItems(Abstract::Kind::Tuple, arguments)};
+  const BlockArgument *parameter = kernel.getParameters().begin();
+  for (auto [argument, shape] : zip_equal(instance.getArguments(), shapes)) {
+    arguments.push_back(isa<TypeAttr>(argument) ? interpreter.known(*parameter++) : shape);
+    arguments.back().weak = shape.weak;
+  }
+
+  stack.push_back({generic.getName(), shapes, instance.getLoc()});
+  if (failed(interpreter.run(generic, arguments)))
+    return failure();
+  stack.pop_back();
+  ReturnOp::create(builder, loc);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Code that is concrete already
+//===----------------------------------------------------------------------===//
+
+LogicalResult Specializer::replaceWithCall(Operation *op, StringAttr callee, const Mode &mode) {
+  Interpreter interpreter(*this, mode, OpBuilder(op), op->getLoc());
+  auto arguments = map_to_vector(op->getOperands(), [&](Value operand) { return interpreter.known(operand); });
+  KERN_TRY(result, interpreter.apply(Abstract::ofKind(Abstract::Kind::Function, callee), arguments));
+  ArrayRef<Abstract> results = op->getNumResults() == 1 ? ArrayRef(result) : result.items();
+  if (results.size() != op->getNumResults())
+    return error(op->getLoc()) << "'" << callee.getValue() << "' gives " << result.describe() << ", but "
+                               << op->getNumResults() << " results are needed";
+  for (auto [old, replacement] : zip_equal(op->getResults(), results)) {
+    KERN_TRY(value, interpreter.valueAs(replacement, old.getType()));
+    old.replaceAllUsesWith(value);
+  }
+  op->erase();
+  return success();
+}
+
+LogicalResult Specializer::adopt(RoutineOpInterface routine, const Mode &mode) {
+  SmallVector<Operation *> ops;
+  routine->walk([&](Operation *op) {
+    if (isa<CallOp, NumericOpInterface>(op))
+      ops.push_back(op);
+  });
+  for (Operation *op : ops) {
+    auto call = dyn_cast<CallOp>(op);
+    auto arguments = map_to_vector(op->getOperandTypes(), Abstract::ofType);
+    Mode inner = mode;
+    if (RemapOp rule = findRule(call ? Attribute(call.getCalleeAttr()) : op->getName().getIdentifier(), arguments, inner)) {
+      if (failed(replaceWithCall(op, rule.getReplacementAttr().getAttr(), inner)))
+        return failure();
+    } else if (call) {
+      FuncOp callee = lookup(call.getCalleeAttr().getAttr());
+      if (!callee)
+        return error(op->getLoc()) << "there is no function " << call.getCalleeAttr();
+      KERN_TRY(copy, specialize(callee, {}, mode, op->getLoc()));
+      call.setCallee(copy.function.getSymName());
+    } else if (mode.fast && isFloat(op->getOperand(0).getType())) {
+      cast<NumericOpInterface>(op).setFast(true);
+    }
+  }
+  return success();
+}
+
+} // namespace kern

@@ -1,0 +1,99 @@
+// The engine that makes concrete functions from generic ones, once for each distinct tuple of arguments. Both
+// --kern-specialize and --kern-remap-intrinsics use it.
+#pragma once
+
+#include "Abstract.h"
+#include "kern/ABI/Target.h"
+
+#include <unordered_map>
+
+namespace kern {
+
+/// The rule that applies to arguments of `types`, or null. Among equals, the last wins.
+RemapOp chooseRule(llvm::ArrayRef<RemapOp> rules, mlir::TypeRange types, const TargetDescription &target, bool fast);
+
+class Specializer {
+public:
+  /// Finds a function that may be called, or gives null.
+  using Lookup = std::function<FuncOp(mlir::StringAttr)>;
+
+  /// What holds for a function and all that it calls.
+  struct Mode {
+    bool fast = false;
+    /// The rules within whose replacement it runs, which therefore do not apply.
+    llvm::SmallVector<RemapOp, 0> suspended;
+    bool operator==(const Mode &) const = default;
+  };
+
+  /// A concrete function, and the shape of what it returns: one result for each hole.
+  struct Specialization {
+    FuncOp function;
+    Abstract result;
+  };
+
+  /// New functions go into `module`. Those of the library are made without bounds checks.
+  Specializer(mlir::ModuleOp module, TargetDescription target, Lookup lookup, bool isLibrary);
+
+  void addRule(RemapOp rule);
+
+  /// Adds the concrete kernel that `instance`, which must be outside the module, asks for.
+  mlir::LogicalResult instantiate(InstanceOp instance, KernelOp generic);
+
+  /// Applies the rules and `mode` to a concrete routine, and to copies of the functions that it calls.
+  mlir::LogicalResult adopt(RoutineOpInterface routine, const Mode &mode);
+
+  /// Replaces the concrete op `op` by a call of `callee` on the same operands.
+  mlir::LogicalResult replaceWithCall(mlir::Operation *op, mlir::StringAttr callee, const Mode &mode);
+
+  /// The functions made since the last call.
+  llvm::SmallVector<FuncOp> takeNewFunctions() { return std::exchange(newFunctions, {}); }
+
+  // The rest serves the Interpreter.
+
+  /// `arguments` are shapes, and are ignored if `source` is concrete.
+  mlir::FailureOr<Specialization> specialize(FuncOp source, std::vector<Abstract> arguments, const Mode &mode,
+                                             mlir::Location call);
+
+  /// The rule for a function's name or an op's name. `mode` becomes that of the replacement.
+  RemapOp findRule(mlir::Attribute subject, llvm::ArrayRef<Abstract> arguments, Mode &mode);
+
+  /// An error with a note for each call that led here.
+  mlir::InFlightDiagnostic error(mlir::Location loc);
+
+  const TargetDescription target;
+  const Lookup lookup;
+  const bool isLibrary;
+  /// The work done for the current kernel, which is limited so that a refusal comes within seconds.
+  int64_t unrolledCopies = 0;
+  int64_t interpretedOps = 0;
+
+private:
+  struct Key {
+    mlir::Operation *source;
+    std::vector<Abstract> arguments;
+    Mode mode;
+    bool operator==(const Key &) const = default;
+  };
+  struct KeyHash {
+    size_t operator()(const Key &key) const { return llvm::hash_combine(key.source, llvm::ArrayRef(key.arguments)); }
+  };
+  struct Frame {
+    llvm::StringRef name;
+    llvm::ArrayRef<Abstract> arguments;
+    mlir::Location call;
+  };
+
+  mlir::FailureOr<Specialization> build(const Key &key);
+  void insert(FuncOp function, llvm::StringRef name);
+
+  mlir::ModuleOp module;
+  mlir::SymbolTable symbols;
+  llvm::StringMap<unsigned> nameCounts;
+  llvm::DenseMap<mlir::Attribute, llvm::SmallVector<RemapOp>> rules;
+  /// One without a function is still being made.
+  std::unordered_map<Key, Specialization, KeyHash> made;
+  llvm::SmallVector<Frame> stack;
+  llvm::SmallVector<FuncOp> newFunctions;
+};
+
+} // namespace kern

@@ -1,0 +1,3 @@
+#include "kern-c/tools.h"
+
+int main(int argc, char **argv) { return kern_translate_main(argc, argv); }

@@ -22,7 +22,7 @@ void KernDialect::registerTypes() {
 #define GET_TYPEDEF_LIST
 #include "kern/Dialect/Types.cpp.inc"
       >();
-  addAttributes<ConstAttr>();
+  addAttributes<ConstAttr, VariantAttr>();
 }
 
 //===----------------------------------------------------------------------===//

@@ -47,7 +47,12 @@ def Kern_Predicate : Kern_Enum<"Predicate", "comparison", [
   I32EnumAttrCase<"Le", 3, "le">, I32EnumAttrCase<"Gt", 4, "gt">, I32EnumAttrCase<"Ge", 5, "ge">]>;
 
 def Kern_Variant : Kern_Enum<"Variant", "variant of a kernel", [
-  I32EnumAttrCase<"General", 0, "general">, I32EnumAttrCase<"Fast", 1, "fast">]>;
+  I32EnumAttrCase<"General", 0, "general">, I32EnumAttrCase<"Fast", 1, "fast">]> {
+  let genSpecializedAttr = 0;
+}
+def Kern_VariantAttr : EnumAttr<Kern_Dialect, Kern_Variant, "variant"> {
+  let assemblyFormat = "`<` $value `>`";
+}
 
 def Kern_TypeClass : Kern_Enum<"TypeClass", "class of types", [
   I32EnumAttrCase<"Bool", 0, "bool">, I32EnumAttrCase<"Integer", 1, "integer">, I32EnumAttrCase<"Signed", 2, "signed">,

@@ -37,7 +37,7 @@ defvar kernelOptions = (ins UnitAttr:$fast_math, UnitAttr:$unchecked,
 
 def Kern_KernelOp : Kern_RoutineOp<"kernel", !con(kernelOptions, (ins
     ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<3>]>:$index_count,
-    OptionalAttr<Kern_Variant>:$variant, OptionalAttr<DenseI64ArrayAttr>:$aligned))> {
+    OptionalAttr<Kern_VariantAttr>:$variant, OptionalAttr<DenseI64ArrayAttr>:$aligned))> {
   let summary = "Runs once for each index, in any order";
   let description = [{
     The indices, in brackets, are `si64`, and the last is the fastest. A generic kernel with one of them can be launched

@@ -25,9 +25,9 @@ def Kern_VarOp : Kern_GenericValueOp<"var"> {
   let description = [{
     `%n = kern.var "n"`, or `kern.var "x" = %x` for a parameter, whose value stays weak. Only `kern.read` and
     `kern.assign` may use the result. Where paths join, a variable has the promotion of its types; an unassigned number
-    reads 0.
+    reads 0. One marked `{temporary}` holds part of an expression, so a weak integer stays weak in it.
   }];
-  let arguments = (ins StrAttr:$label, Optional<Kern_Auto>:$initial);
+  let arguments = (ins StrAttr:$label, Optional<Kern_Auto>:$initial, UnitAttr:$temporary);
   let assemblyFormat = "$label (`=` $initial^)? attr-dict";
   let hasVerifier = 1;
 }

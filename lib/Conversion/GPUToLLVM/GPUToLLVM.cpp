@@ -170,7 +170,7 @@ private:
     for (auto [position, value] : enumerate(entry->getArguments().drop_front(2))) {
       Value place = LLVM::GEPOp::create(builder, loc, record.getType(), value.getType(), record,
                                         LLVM::GEPArg(static_cast<int32_t>(position)));
-      LLVM::StoreOp::create(builder, loc, value, place);
+      LLVM::StoreOp::create(builder, loc, value, place, alignof(ErrorRecord));
     }
     LLVM::BrOp::create(builder, loc, done);
 

@@ -211,5 +211,5 @@ LogicalResult kern::insertChecks(ModuleOp module) {
       launch.erase();
     }
   }
-  return success();
+  return simplify(module);
 }

@@ -50,8 +50,8 @@ private:
 
   void visit(Operation *op) {
     for (OpOperand &operand : op->getOpOperands())
-      if (auto truth = assumed.find(operand.get()); truth != assumed.end())
-        operand.set(boolean(truth->second));
+      if (std::optional<bool> truth = truthOf(operand.get()))
+        operand.set(boolean(*truth));
     if (auto branch = dyn_cast<scf::IfOp>(op))
       return visitBranch(branch);
     if (op->getNumRegions() > 0)
@@ -74,6 +74,17 @@ private:
       op->replaceAllUsesWith(earlier);
     else
       available.insert(op, op);
+  }
+
+  /// What the branches that the walk is in say of a condition, or of its negation.
+  std::optional<bool> truthOf(Value value) {
+    if (assumed.empty() || !isBool(value.getType()))
+      return std::nullopt;
+    if (auto truth = assumed.find(value); truth != assumed.end())
+      return truth->second;
+    auto negation = value.getDefiningOp<NotOp>();
+    std::optional<bool> opposite = negation ? truthOf(negation.getX()) : std::nullopt;
+    return opposite ? std::optional(!*opposite) : std::nullopt;
   }
 
   void visitEffect(Operation *op) {

@@ -228,7 +228,8 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
 
   // The body is typed again until the variables' shapes at its end are those at its start.
   OpBuilder::InsertPoint outside = builder.saveInsertionPoint();
-  Region region;
+  auto draft = scf::ExecuteRegionOp::create(builder, start, TypeRange());
+  Region &region = draft.getRegion();
   int64_t copiesBefore = engine.unrolledCopies;
   for (bool stable = false; !stable;) {
     region.dropAllReferences();
@@ -260,10 +261,8 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
                    [&] { return leaveLoop(); });
     }
     loc = start;
-    if (failed(ran) || failed(mergeContinues())) {
-      region.dropAllReferences();
+    if (failed(ran) || failed(mergeContinues()))
       return failure();
-    }
 
     stable = true;
     for (auto [shape, end] : zip_equal(header, variables(kLive))) {
@@ -314,6 +313,7 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
     Value upper = signless(bounds[1]);
     auto loop = scf::ForOp::create(builder, start, lower, upper, signless(index(1)), initial);
     loop.getRegion().takeBody(region);
+    draft.erase();
     ValueRange results = loop.getResults();
     state = entry;
     for (auto [live, shape] : zip_equal(variables(kLive), header))
@@ -323,6 +323,7 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
 
   auto loop = scf::WhileOp::create(builder, start, ValueRange(next).getTypes(), initial);
   loop.getBefore().takeBody(region);
+  draft.erase();
   Block *after = builder.createBlock(&loop.getAfter(), {}, loop.getResultTypes(), SmallVector<Location>(next.size(), start));
   scf::YieldOp::create(builder, start, after->getArguments().take_front(carried));
   builder.restoreInsertionPoint(outside);

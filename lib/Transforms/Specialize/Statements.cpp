@@ -237,7 +237,8 @@ LogicalResult Interpreter::execute(Operation &op) {
 
   return TypeSwitch<Operation *, LogicalResult>(&op)
       .Case([&](AssignOp assign) {
-        variable(assign.getVariable()) = asStored(values.lookup(assign.getValue()));
+        Abstract value = values.lookup(assign.getValue());
+        variable(assign.getVariable()) = assign.getVariable().getDefiningOp<VarOp>().getTemporary() ? value : asStored(value);
         return success();
       })
       .Case([&](StoreOp storeOp) {

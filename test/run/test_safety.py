@@ -115,7 +115,7 @@ def test_a_view_or_range_that_cannot_be(dev, statement, cause):
     "loop",
     [
         "while a[j] != 1: j += 1",
-        "while True: j += a[j] + 1",
+        "while j >= 0: j += a[j] + 1",
         "while j != -1: a[i] = a[i + 100]",
         "while j != -1: assert a[0] > 0",
         "for k in range(2**62): a[k + i] = 0",
@@ -156,7 +156,7 @@ def test_accesses_that_are_not_reached_are_no_error(dev):
         ("assert x[i] < 5", "x[i] < 5"),
         ("assert x[i] < 5, 'größer {als} \"5\" 100%d'", 'größer {als} "5" 100%d'),
         ("assert x[i] < 5, f'{x[i]} at {i} is {x[i] > 0}, {{really}}'", "7.5 at 70 is True, {really}"),
-        ("assert x[i] < 5, f'{x[i - 70]} is first'", "0.0 is first"),
+        ("assert x[i] < 5, f'{x[99 * i - 6860]} was read'", "7.5 was read"),
         ("if x[i] > 5: raise ValueError('a {brace}')", "ValueError: a {brace}"),
         ("if x[i] > 5: raise ValueError(f'item {i}')", "ValueError: item 70"),
         ("if x[i] > 5: raise OverflowError", "OverflowError"),

@@ -46,7 +46,7 @@ class SavedModule(Module):
         self.ptx(kernel, 1, *arguments)  # For the instance that it writes.
         artifact = source.with_suffix(".kern")
         command = ["kern-translate", source.with_name("instance.mlir"), "--to-artifact", "--target=x86-64-v2"]
-        subprocess.run([*command, "-o", artifact], check=True)
+        artifact.write_bytes(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         self.ir = artifact
         try:
             return super().run("tested", extent, *arguments)

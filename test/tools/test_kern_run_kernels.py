@@ -133,3 +133,11 @@ def test_a_damaged_artifact():
     for contents in [whole[:4], whole[:8], whole[: len(whole) // 2], changed(1), changed(5), changed(len(whole) // 2)]:
         Path("k.kern").write_bytes(contents)
         fails(kernel("copy_f32", 5, *ARRAYS, file="k.kern"), "k.kern: ", "damaged")
+
+
+def test_a_stored_artifact_of_format_1():
+    stored = KERNELS.parent / "fixtures" / "format1.kern"
+    succeeds(kernel("scale_f32", 4, 2.5, "x.npy:y.npy", file=stored))
+    assert np.load("y.npy").tolist() == [0, 2.5, 5, 7.5, 4]
+    assert succeeds(kernel("show_two", 1, -3, 0.1, file=stored)) == "-3 and 0.1\n"
+    fails(kernel("scale_f32", 6, 2.5, "x.npy:y.npy", file=stored), "format1.mlir:7:", "index 5")

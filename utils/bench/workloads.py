@@ -152,7 +152,7 @@ def black_scholes() -> Workload:
     def normal_cdf(d: Array) -> Array:
         t = 1 / (1 + 0.2316419 * np.abs(d))
         series = np.polyval([1.330274429, -1.821255978, 1.781477937, -0.356563782, 0.319381530, 0], t)
-        tail = np.exp(-d * d / 2) / math.sqrt(2 * math.pi) * series
+        tail: Array = np.exp(-d * d / 2) / math.sqrt(2 * math.pi) * series
         return np.where(d > 0, 1 - tail, tail)
 
     spot, strike, years = (array.astype(np.float64) for array in inputs)
@@ -169,9 +169,7 @@ def stencil() -> Workload:
     grid = uniform(1, -1, 1, (n, n))
 
     def means(g: Array) -> Array:
-        out = np.zeros_like(g)
-        out[1:-1, 1:-1] = 0.2 * (g[1:-1, 1:-1] + g[:-2, 1:-1] + g[2:, 1:-1] + g[1:-1, :-2] + g[1:-1, 2:])
-        return out
+        return np.pad(0.2 * (g[1:-1, 1:-1] + g[:-2, 1:-1] + g[2:, 1:-1] + g[1:-1, :-2] + g[1:-1, 2:]), 1)
 
     judge = judge_floats(means(grid.astype(np.float64)), equal_to(means(grid)))
     arguments: list[Argument] = [grid, aligned(np.zeros((n, n)))]

@@ -26,14 +26,14 @@ STIRLING_CONSTANT = 0.4189385332046727
 
 
 def rising_product(start, f, first, last):
-    """start (f + first) ... (f + last), rounded once. No factor is larger than x, so each is exact."""
+    """start (f + first) ... (f + last), as a sum of two floats. No factor is larger than x, so each is exact."""
     high, low = start, kern.typeof(f)(0)
     while first <= last:
         factor = f + first
         high, error = two_product(high, factor)
         low = mad(low, factor, error)
         first += 1.0
-    return high + low
+    return high, low
 
 
 def reciprocal_excess(f):
@@ -49,11 +49,11 @@ def gamma(x):
     start = kern.where(abs(x) > 16, kern.typeof(x)(tiny), 1.0)
     n = kern.rint(near)
     f = near - n
-    product = rising_product(start, f, kern.where(n > 0, 1.0, n), kern.where(n > 0, n - 1.0, 0.0))
+    high, low = rising_product(start, f, kern.where(n > 0, 1.0, n), kern.where(n > 0, n - 1.0, 0.0))
     excess = reciprocal_excess(f)
     if n > 0:
-        return product / (1.0 + excess) / start
-    result = abs(start / mad(product, excess, product))
+        return (high + low) / (1.0 + excess) / start
+    result = abs(start / (high + mad(high, excess, mad(low, excess, low))))
     whole = kern.floor(x)
     result = kern.where(is_odd(whole), -result, result)
     return kern.where(x == whole, kern.where(x == 0, kern.copysign(math.inf, x), math.nan), result)
@@ -74,7 +74,8 @@ def lgamma(x):
     # The reflection formula cancels near the poles, so the product serves until it would overflow.
     if (x < 8) & (x > (-33.0 if isinstance(x, f32) else -160.0)):
         first, last = kern.where(n > 1, 2.0, n), kern.where(n > 1, n - 1.0, 0.0)
-        steps = log(abs(rising_product(kern.typeof(x)(1), f, first, last)))
+        high, low = rising_product(kern.typeof(x)(1), f, first, last)
+        steps = log(abs(high + low))
         # The zeros at 1 and 2 are factored out, which keeps the relative error small beside them.
         if n > 1:
             near_2 = polynomial(f, LGAMMA_NEAR_2_F32 if isinstance(x, f32) else LGAMMA_NEAR_2_F64)

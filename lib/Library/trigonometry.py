@@ -10,10 +10,12 @@ from coefficients import (
     SHORT_PI_F64,
     SIN_F32,
     SIN_F64,
+    TAN_F32,
+    TAN_F64,
     TURNS_PER_RADIAN,
     WIDE_SIN_F32,
 )
-from floats import bits, clamp, mad, nearest, negate_if_odd, negate_if_signed, polynomial
+from floats import bits, clamp, fast_two_sum, mad, nearest, negate_if_odd, negate_if_signed, polynomial
 
 import kern
 from kern import f32, i64, u32, u64
@@ -27,12 +29,14 @@ FIXED_UNIT = 4.336808689942018e-19
 def subtract_multiple(x, k, unit):
     """x - k * unit * pi. Every term of pi is positive, which keeps -0 as it is."""
     if kern.supports("fma"):
-        terms = PI_F32 if isinstance(x, f32) else PI_F64
-    else:
-        terms = SHORT_PI_F32 if isinstance(x, f32) else SHORT_PI_F64
-    for term in terms:
-        x = mad(k, -unit * term, x)
-    return x
+        for term in PI_F32 if isinstance(x, f32) else PI_F64:
+            x = kern.fma(k, -unit * term, x)
+        return x
+    # Carrying the errors to the end leaves one rounding, which is all that tan can afford.
+    first, second, third, last = SHORT_PI_F32 if isinstance(x, f32) else SHORT_PI_F64
+    x, second_error = fast_two_sum(x - k * (unit * first), k * (-unit * second))
+    x, third_error = fast_two_sum(x, k * (-unit * third))
+    return x - (k * (unit * last) - (second_error + third_error))
 
 
 def turns(x):
@@ -92,21 +96,17 @@ def quadrant(x):
     return subtract_multiple(abs(x), k, 0.5), n
 
 
-def sine_and_cosine(r):
+def quadrant_sine(r, k):
     s = r * r
     sine = mad(r * s, polynomial(s, SIN_F32 if isinstance(r, f32) else SIN_F64), r)
-    return sine, mad(s, polynomial(s, COS_F32 if isinstance(r, f32) else COS_F64), 1.0)
-
-
-def quadrant_sine(r, k):
-    sine, cosine = sine_and_cosine(r)
+    cosine = mad(s, polynomial(s, COS_F32 if isinstance(r, f32) else COS_F64), 1.0)
     return negate_if_odd(kern.where((k & 1) == 0, sine, cosine), k >> 1)
 
 
 def quadrant_tangent(r, k):
-    sine, cosine = sine_and_cosine(r)
-    even = (k & 1) == 0
-    return kern.where(even, sine, -cosine) / kern.where(even, cosine, sine)
+    s = r * r
+    tangent = mad(r * s, polynomial(s, TAN_F32 if isinstance(r, f32) else TAN_F64), r)
+    return kern.where((k & 1) == 0, tangent, -1.0 / tangent)
 
 
 @kern.outline

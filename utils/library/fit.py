@@ -124,6 +124,13 @@ def trigonometry() -> None:
     for name, count, limit in ("COS_F32", 4, 0.83), ("COS_F64", 7, 0.786):
         fit(name, count, 0, limit**2, lambda s: (mp.cos(mp.sqrt(s)) - 1) / s, lambda s: s / mp.cos(mp.sqrt(s)))
 
+    def tangent(s: Real) -> Real:
+        return mp.tan(mp.sqrt(s)) / mp.sqrt(s)
+
+    section("tan(r) = r + r s P(s).")
+    for name, count, limit in ("TAN_F32", 7, 0.83), ("TAN_F64", 14, 0.786):
+        fit(name, count, 0, limit**2, lambda s: (tangent(s) - 1) / s, lambda s: s / tangent(s))
+
 
 def exponentials() -> None:
     section("Logarithms of 2 as sums. The first term has an exact product with any exponent.")

@@ -2,11 +2,13 @@
 
 import itertools
 import random
+import re
 
+import model
 import numpy as np
 import pytest
 
-from harness import Refused, i64, same
+from harness import INTEGERS, Refused, i16, i32, i64, same, short_name, u8
 
 VARIABLES = "pqr"
 
@@ -148,3 +150,30 @@ def test_an_error_exactly_when_an_access_strays(dev, seed):
         else:
             module.run("drive", extent, out, np.arange(1, length + 1), n)
             same(out, want, f"{source} with len(x) = {length}, n = {n}")
+
+
+def bounded_expression(choose, inputs, dtype, depth):
+    """The text and the values of an integer expression, built from parts whose ranges the compiler can know."""
+    if depth == 0:
+        constant = model.wrap(
+            [choose([1, 2, 3, 7, 31, 100, 255, -1, -5, 2**15, 2**30, 2**31 - 1, 2**32, 2**62])], dtype
+        )
+        if name := choose([*inputs, "i", None, None]):
+            return f"{short_name(dtype)}({name})", model.convert(inputs[name], dtype)
+        return model.source(constant[0]), np.full(len(inputs["i"]), constant[0])
+    if choose([True, False, False, False]):
+        text, values = bounded_expression(choose, inputs, choose([*INTEGERS, i64, i64]), depth - 1)
+        return f"{short_name(dtype)}({text})", model.convert(values, dtype)
+    form, rule = choose([item for item in model.operators(dtype).items() if "**" not in item[0]])
+    a, b = (bounded_expression(choose, inputs, dtype, n) for n in (depth - 1, choose([0, 0, depth - 1])))
+    text = re.sub(r"\b[ab]\b", lambda name: (a if name[0] == "a" else b)[0], form)
+    return f"{short_name(dtype)}({text})", rule(a[1], b[1]).astype(dtype)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_integers_that_may_be_narrowed(dev, seed):
+    loaded = {f"x{n}": model.random_bits(dtype, 270, seed + n) for n, dtype in enumerate((u8, i16, i32))}
+    choose, inputs = random.Random(seed).choice, loaded | {"i": np.arange(270)}
+    cases = dict(bounded_expression(choose, inputs, i64, 5) for _ in range(60))
+    for got, text in zip(dev.evaluate(cases, i64, **loaded), cases, strict=True):
+        same(got, cases[text], text, **inputs)

@@ -47,6 +47,12 @@ SmallVector<Value, 2> outgoingValues(OpOperand &operand) {
   return {};
 }
 
+scf::ForOp loopCountedBy(Value value) {
+  // Upstream's lookup also gives the loop for the values that it carries.
+  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  return loop && loop.getInductionVar() == value ? loop : nullptr;
+}
+
 bool isUndefined(Value value) { return value.getDefiningOp<UndefinedOp>() != nullptr; }
 
 static int64_t ownCost(Operation *op) {

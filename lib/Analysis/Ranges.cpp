@@ -51,7 +51,7 @@ Range RangeAnalysis::compute(Value value) {
     return {constant.getSExtValue(), constant.getSExtValue()};
   if (IntegerAttr limit = argumentAttribute(value, low::kLimit))
     return {0, limit.getInt()};
-  if (auto loop = scf::getForInductionVarOwner(value); loop && !loop.getUnsignedCmp()) {
+  if (auto loop = loopCountedBy(value); loop && !loop.getUnsignedCmp()) {
     int64_t first = of(loop.getLowerBound()).low;
     return {first, std::max(first, std::max(of(loop.getUpperBound()).high, INT64_MIN + 1) - 1)};
   }

@@ -13,7 +13,7 @@ namespace cl = llvm::cl;
 using llvm::StringRef;
 
 /// Runs `transform` on the bytes of one file. The output file is replaced only once all of it is there.
-static int filter(StringRef tool, StringRef input, StringRef output,
+static int filter(StringRef tool, const std::string &input, const std::string &output,
                   llvm::function_ref<bool(StringRef source, StringRef name, llvm::raw_ostream &result)> transform) {
   auto source = llvm::MemoryBuffer::getFileOrSTDIN(input);
   if (!source) {
@@ -40,7 +40,7 @@ static int filter(StringRef tool, StringRef input, StringRef output,
     }
   } else {
     problem = errorToErrorCode(
-        llvm::writeToOutput(exists && !llvm::sys::fs::real_path(output, resolved) ? resolved.str() : output, [&](llvm::raw_ostream &file) {
+        llvm::writeToOutput(exists && !llvm::sys::fs::real_path(output, resolved) ? resolved.str() : StringRef(output), [&](llvm::raw_ostream &file) {
           file << result;
           return llvm::Error::success();
         }));
@@ -102,7 +102,8 @@ int kern_translate_main(int argc, char **argv) {
     options.fastMath = true;
   if (noChecks)
     options.checks = false;
-  return filter("kern-translate", input, output, [&](StringRef source, StringRef name, llvm::raw_ostream &result) {
+  // The name is copied, because lld resets every option when it runs.
+  return filter("kern-translate", input, std::string(output), [&](StringRef source, StringRef name, llvm::raw_ostream &result) {
     std::optional<std::string> code = kern::compile(source, name, options, llvm::errs());
     result << code.value_or("");
     return code.has_value();

@@ -67,6 +67,8 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool co
       passes.addPass(llvm::InstCombinePass());
     passes.addPass(llvm::SimplifyCFGPass());
   };
+  // First, so that a vector that was made again where it is needed is not merged with its dead original.
+  passes.addPass(llvm::ADCEPass());
   tidy();
   llvm::LoopPassManager motion;
   motion.addPass(llvm::LoopRotatePass());

@@ -1,7 +1,7 @@
 // How values pass, unchanged, through scf.if, scf.for and scf.while.
 #pragma once
 
-#include "mlir/IR/Value.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace kern {
 
@@ -10,6 +10,9 @@ llvm::SmallVector<mlir::OpOperand *, 2> incomingOperands(mlir::Value value);
 
 /// The results and arguments of an scf op that `operand` may be copied to.
 llvm::SmallVector<mlir::Value, 2> outgoingValues(mlir::OpOperand &operand);
+
+/// The loop whose counter is `value`, or null.
+mlir::scf::ForOp loopCountedBy(mlir::Value value);
 
 /// Whether `value` is the result of kern.undefined.
 bool isUndefined(mlir::Value value);

@@ -1,5 +1,6 @@
 #include "FastPredicate.h"
 
+#include "kern/Analysis/Flow.h"
 #include "kern/Dialect/LowLevel.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -120,7 +121,7 @@ std::optional<FastPredicate::Interval> FastPredicate::boundsOf(Value value) {
 
   std::optional<Interval> bounds;
   auto sign = value.getDefiningOp<BitcastOp>();
-  scf::ForOp loop = sign ? scf::getForInductionVarOwner(sign.getX()) : nullptr;
+  scf::ForOp loop = sign ? loopCountedBy(sign.getX()) : nullptr;
   if (loop || is_contained(kernel.getIndices(), value)) {
     // Intervals would miss that the two uses of a counter go together.
     if (is_contained(counters, value))

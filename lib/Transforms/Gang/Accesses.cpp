@@ -15,6 +15,18 @@ static Type accessedType(Operation *access) {
   return isa<MemLoadOp>(access) ? access->getResult(0).getType() : cast<MemStoreOp>(access).getValue().getType();
 }
 
+/// Scales and extends a varying index again, here. Instruction selection sees one block at a time, and a bounds check
+/// ends the block in which that was first done; it could then not use a gather with 32-bit indices.
+Value Widener::remakeIndex(Value term) {
+  if (auto product = term.getDefiningOp<arith::MulIOp>(); product && matchPattern(product.getRhs(), m_Constant()) &&
+                                                          analysis.isVarying(product.getLhs()))
+    return make<arith::MulIOp>(remakeIndex(product.getLhs()), vector(product.getRhs()));
+  auto extension = term.getDefiningOp<arith::ExtSIOp>();
+  if (!extension || isBool(extension.getIn().getType()))
+    return scalar(term);
+  return make<arith::ExtSIOp>(typeFor(term), vector(extension.getIn()));
+}
+
 /// A vector of offsets, in the form `broadcast(base) + index * scale` where it can be: gathers have those three parts.
 Value Widener::offsetsOf(Value offset) {
   Type word = builder.getI64Type();
@@ -30,7 +42,8 @@ Value Widener::offsetsOf(Value offset) {
     } else if (sum && terms.size() < 16) {
       terms.append({sum.getLhs(), sum.getRhs()});
     } else {
-      varying = varying ? make<arith::AddIOp>(varying, scalar(term)) : scalar(term);
+      Value part = remakeIndex(term);
+      varying = varying ? make<arith::AddIOp>(varying, part) : part;
     }
   }
   if (stride != 0 || !varying) {
@@ -117,8 +130,7 @@ void Widener::emitAccess(Operation *op, Value root, Value offset, uint64_t align
     result = access(nullptr);
   } else if (mayBeFull && (!isNative || (stored && shape.maskBits > 1))) {
     // Without mask registers, a masked store costs many times a plain one on some processors.
-    Value full = make<vector::ReductionOp>(vector::CombiningKind::AND, toBits(mask));
-    result = choose(full, [&] { return access(nullptr); }, accessMasked);
+    result = choose(all(mask), [&] { return access(nullptr); }, accessMasked);
   } else {
     result = accessMasked();
   }

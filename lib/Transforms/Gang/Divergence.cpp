@@ -4,6 +4,7 @@
 #include "kern/Analysis/Flow.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -59,13 +60,43 @@ Value Widener::mayHold(Value condition) {
   return make<arith::OrIOp>(make<arith::CmpIOp>(IntegerTest::uge, most, scalar(compare.getRhs())), wraps);
 }
 
+/// Whether all lanes usually take a branch, and masks would cost its accesses enough to pay for a copy without them. A
+/// guard on the index, as at the border of a grid, is the common case.
+bool Widener::isCoherent(scf::IfOp op) {
+  constexpr int64_t kMostCostToCopy = 120;
+  if (mask || !mayBeFull || hasLoops(op) || costOf(op) > kMostCostToCopy)
+    return false;
+  auto visit = [](Operation *inner) { return isa<MemLoadOp>(inner) ? WalkResult::interrupt() : WalkResult::advance(); };
+  return op.getThenRegion().walk(visit).wasInterrupted();
+}
+
 void Widener::emitBranch(scf::IfOp op) {
+  if (!isCoherent(op))
+    return emitMaskedBranch(op);
+  auto emitPlain = [&] {
+    emitBlock(*op.thenBlock());
+    Values results;
+    for (auto [yielded, original] : zip_equal(op.thenYield().getResults(), op.getResults()))
+      results.push_back(like(yielded, original));
+    return results;
+  };
+  auto emitMasked = [&] {
+    llvm::SaveAndRestore partial(mayBeFull, !op.getElseRegion().empty());
+    emitMaskedBranch(op);
+    return map_to_vector(ValueRange(op.getResults()), [&](Value result) { return scalar(result); });
+  };
+  Values results = choose(all(vector(op.getCondition())), emitPlain, emitMasked);
+  for (auto [original, result] : zip_equal(op.getResults(), results))
+    mapping[original] = result;
+}
+
+void Widener::emitMaskedBranch(scf::IfOp op) {
   Value condition = op.getCondition();
   Values results(op.getNumResults());
   auto emitSide = [&](Region &region) {
     bool isThen = &region == &op.getThenRegion();
-    Value bits = vector(condition);
-    llvm::SaveAndRestore outer(mask, restrict(isThen ? bits : make<arith::XOrIOp>(bits, integer(-1, bits.getType()))));
+    Value lanes = vector(condition);
+    llvm::SaveAndRestore outer(mask, restrict(isThen ? lanes : make<arith::XOrIOp>(lanes, integer(-1, lanes.getType()))));
     auto run = [&] {
       emitBlock(region.front());
       Values merged = results;
@@ -120,45 +151,71 @@ void Widener::emitBranch(scf::IfOp op) {
     mapping[original] = result ? result : make<UndefinedOp>(typeFor(original));
 }
 
+/// If `result` is the last value of a counter that every iteration adds the same constant to: that constant.
+std::optional<int64_t> Widener::stepOfCounter(scf::WhileOp op, Value result) {
+  auto counter = dyn_cast<BlockArgument>(incomingOperands(result).front()->get());
+  if (!counter || counter.getOwner() != op.getBeforeBody() || !counter.getType().isInteger(std::max(shape.maskBits, 32U)))
+    return std::nullopt;
+  auto origin = [&](Value value) {
+    for (;;) {
+      auto sources = filter_to_vector(incomingOperands(value), [](OpOperand *source) { return !isUndefined(source->get()); });
+      bool passesThrough = value.getDefiningOp<scf::IfOp>() || value.getParentBlock() == op.getAfterBody();
+      if (sources.size() != 1 || !passesThrough || value.getDefiningOp<scf::WhileOp>())
+        return value;
+      value = sources.front()->get();
+    }
+  };
+  auto sum = origin(incomingOperands(counter).back()->get()).getDefiningOp<arith::AddIOp>();
+  APInt step;
+  if (!sum || origin(sum.getLhs()) != counter || !matchPattern(sum.getRhs(), m_ConstantInt(&step)))
+    return std::nullopt;
+  return step.getSExtValue();
+}
+
 /// The loop runs until every lane has left. A lane that has left goes on computing garbage, so only the results that
-/// are read after the loop are blended under the mask; the other carried values cost nothing extra.
+/// are read after the loop are blended under the mask; the other carried values cost nothing extra. A result that counts
+/// iterations is cheaper still: it grows in the lanes that go on.
 void Widener::emitLoop(scf::WhileOp op) {
   llvm::SaveAndRestore outer(mask);
   Location start = loc;
   auto isUsed = [](Value value) { return !value.use_empty(); };
   Values results = filter_to_vector(ValueRange(op.getResults()), isUsed);
   Values passed = filter_to_vector(ValueRange(op.getAfterArguments()), isUsed);
+  auto counters = map_to_vector(results, [&](Value result) { return stepOfCounter(op, result); });
   auto source = [&](Value value) { return incomingOperands(value).front()->get(); };
 
-  // Both regions take their own values, then the results so far, then the mask. Vectors of i1 travel as masks do.
-  auto pack = [&](Value value) { return value.getType() == vectorOf(builder.getI1Type()) ? toMask(value) : value; };
-  auto unpack = [&](Value value, Value original) {
-    return isBool(original.getType()) && analysis.isVarying(original) ? toBits(value) : value;
-  };
+  // Both regions take their own values, then the results so far, then the mask.
   auto enter = [&](Region &region, ValueRange incoming, ValueRange originals) {
     Block *block = builder.createBlock(&region, {}, incoming.getTypes(), SmallVector<Location>(incoming.size(), start));
     for (auto [original, argument] : zip(originals, block->getArguments()))
-      mapping[original] = unpack(argument, original);
+      mapping[original] = argument;
     mask = block->getArguments().back();
     return ValueRange(block->getArguments().drop_front(originals.size()));
   };
 
   Values initial;
   for (BlockArgument argument : op.getBeforeArguments())
-    initial.push_back(pack(like(source(argument), argument)));
-  for (Value result : results)
-    initial.push_back(pack(make<UndefinedOp>(typeFor(result))));
-  initial.push_back(mask ? mask : toMask(integer(-1, vectorOf(builder.getI1Type()))));
+    initial.push_back(like(source(argument), argument));
+  for (auto [result, step] : zip_equal(results, counters))
+    initial.push_back(step ? vector(source(source(result))) : make<UndefinedOp>(typeFor(result)));
+  initial.push_back(mask ? mask : integer(-1, vectorOf(builder.getI1Type())));
 
   OpBuilder::InsertPoint outside = builder.saveInsertionPoint();
   auto draft = scf::ExecuteRegionOp::create(builder, start, TypeRange());
   ValueRange state = enter(draft.getRegion(), initial, op.getBeforeArguments());
   emitBlock(*op.getBeforeBody());
-  Values forwarded = map_to_vector(passed, [&](Value argument) { return pack(like(source(argument), argument)); });
-  for (auto [result, sofar] : zip(results, state))
-    forwarded.push_back(make<arith::SelectOp>(toBits(mask), pack(vector(source(result))), sofar));
-  forwarded.push_back(restrict(vector(op.getConditionOp().getCondition())));
-  scf::ConditionOp::create(builder, start, any(forwarded.back()), forwarded);
+  Value staying = restrict(vector(op.getConditionOp().getCondition()));
+  Values forwarded = map_to_vector(passed, [&](Value argument) { return like(source(argument), argument); });
+  for (auto [result, step, sofar] : zip(results, counters, state)) {
+    if (!step)
+      forwarded.push_back(make<arith::SelectOp>(toBits(mask), vector(source(result)), sofar));
+    else if (*step == 1 && shape.maskBits > 1)
+      forwarded.push_back(make<arith::SubIOp>(sofar, staying));
+    else
+      forwarded.push_back(make<arith::SelectOp>(toBits(staying), make<arith::AddIOp>(sofar, integer(*step, sofar.getType())), sofar));
+  }
+  forwarded.push_back(staying);
+  scf::ConditionOp::create(builder, start, any(staying), forwarded);
 
   builder.restoreInsertionPoint(outside);
   auto loop = scf::WhileOp::create(builder, start, ValueRange(forwarded).getTypes(), initial);
@@ -168,13 +225,13 @@ void Widener::emitLoop(scf::WhileOp op) {
   emitBlock(*op.getAfterBody());
   Values next;
   for (auto [yielded, argument] : zip_equal(op.getYieldOp().getResults(), op.getBeforeArguments()))
-    next.push_back(pack(like(yielded, argument)));
+    next.push_back(like(yielded, argument));
   append_range(next, state);
   scf::YieldOp::create(builder, start, next);
 
   builder.restoreInsertionPoint(outside);
   for (auto [original, result] : zip(results, loop.getResults().drop_front(passed.size())))
-    mapping[original] = unpack(result, original);
+    mapping[original] = result;
 }
 
 } // namespace kern

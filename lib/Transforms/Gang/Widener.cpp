@@ -16,8 +16,10 @@ namespace kern {
 // Values
 //===----------------------------------------------------------------------===//
 
-/// Roots that vary are held as addresses.
+/// Roots that vary are held as addresses, and conditions as masks.
 VectorType Widener::vectorOf(Type type) {
+  if (isBool(type))
+    type = builder.getIntegerType(shape.maskBits);
   return VectorType::get(shape.width, isa<RootType>(type) ? builder.getI64Type() : type);
 }
 
@@ -39,6 +41,14 @@ Value Widener::steps(int64_t stride, Type element) {
   return make<arith::ConstantOp>(cast<TypedAttr>(DenseElementsAttr::get(vectorOf(element), values)));
 }
 
+/// A scalar as a lane of its vector holds it.
+Value Widener::toLane(Value value) {
+  Type type = vectorOf(value.getType()).getElementType();
+  if (type == value.getType())
+    return value;
+  return isBool(value.getType()) ? builder.createOrFold<arith::ExtSIOp>(loc, type, value) : make<MemAddressOp>(value);
+}
+
 Value Widener::vector(Value original) {
   Value value = scalar(original);
   std::optional<int64_t> stride = analysis.strideOf(original);
@@ -52,10 +62,7 @@ Value Widener::vector(Value original) {
   if (!cached) {
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointAfterValue(value);
-    if (isUndefined(value))
-      cached = make<UndefinedOp>(type);
-    else
-      cached = builder.createOrFold<vector::BroadcastOp>(loc, type, isa<RootType>(value.getType()) ? make<MemAddressOp>(value) : value);
+    cached = isUndefined(value) ? make<UndefinedOp>(type) : builder.createOrFold<vector::BroadcastOp>(loc, type, toLane(value));
   }
   return cached;
 }
@@ -74,7 +81,9 @@ Value Widener::lane(Value original, Value number) {
   }
   Value position = make<arith::IndexCastUIOp>(builder.getIndexType(), number);
   Value value = make<vector::ExtractOp>(scalar(original), OpFoldResult(position));
-  return isa<RootType>(type) ? make<MemRootOp>(type, value) : value;
+  if (value.getType() == type)
+    return value;
+  return isBool(type) ? toBits(value) : make<MemRootOp>(type, value);
 }
 
 //===----------------------------------------------------------------------===//
@@ -91,10 +100,23 @@ Value Widener::toBits(Value wide) {
   return shape.maskBits == 1 ? wide : make<arith::CmpIOp>(IntegerTest::slt, wide, integer(0, wide.getType()));
 }
 
-/// The mask of the running lanes in which `bits` is set.
-Value Widener::restrict(Value bits) { return mask ? make<arith::AndIOp>(mask, toMask(bits)) : toMask(bits); }
+/// The running lanes among `lanes`.
+Value Widener::restrict(Value lanes) { return mask ? make<arith::AndIOp>(mask, lanes) : lanes; }
 
-Value Widener::any(Value lanes) { return make<vector::ReductionOp>(vector::CombiningKind::OR, toBits(lanes)); }
+/// A wide mask is two registers. Combining them first spares packing them into one.
+template <typename Combine>
+Value Widener::reduce(Value lanes, vector::CombiningKind kind) {
+  if (shape.maskBits > 1 && shape.width > 1) {
+    auto half = [&](int64_t first) {
+      return make<vector::ShuffleOp>(lanes, lanes, to_vector(llvm::seq<int64_t>(first, first + shape.width / 2)));
+    };
+    lanes = make<Combine>(half(0), half(shape.width / 2));
+  }
+  return make<vector::ReductionOp>(kind, toBits(lanes));
+}
+
+Value Widener::any(Value lanes) { return reduce<arith::OrIOp>(lanes, vector::CombiningKind::OR); }
+Value Widener::all(Value lanes) { return reduce<arith::AndIOp>(lanes, vector::CombiningKind::AND); }
 
 /// The mask as an i32, with a bit for each lane.
 Value Widener::maskWord() {
@@ -125,7 +147,7 @@ Widener::Values Widener::forEachLane(TypeRange types, function_ref<Values(Value)
     Values updated;
     Value position = make<arith::IndexCastUIOp>(builder.getIndexType(), number);
     for (auto [part, result] : zip_equal(body(number), results))
-      updated.push_back(make<vector::InsertOp>(part, result, OpFoldResult(position)));
+      updated.push_back(make<vector::InsertOp>(toLane(part), result, OpFoldResult(position)));
     return updated;
   };
   Values results = map_to_vector(types, [&](Type type) { return make<UndefinedOp>(vectorOf(type)); });
@@ -175,6 +197,29 @@ void Widener::emitTrap(MemTrapOp op) {
   MemTrapOp::create(builder, loc, scalar(op.getStatus()), scalar(op.getRecord()), words);
 }
 
+void Widener::emitOnVectors(Operation *op) {
+  // Logic and selects work on masks as they are. Other ops take and give vectors of i1.
+  bool isSelect = isa<arith::SelectOp>(op);
+  bool keepsMasks = isSelect || isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op);
+  Values operands;
+  for (Value operand : op->getOperands()) {
+    bool isCondition = isSelect && operands.empty();
+    if (isCondition && analysis.isUniform(operand))
+      operands.push_back(scalar(operand));
+    else
+      operands.push_back(isBool(operand.getType()) && (isCondition || !keepsMasks) ? toBits(vector(operand)) : vector(operand));
+  }
+  if (mask && isa<arith::DivSIOp, arith::DivUIOp, arith::RemUIOp>(op) && !analysis.isUniform(op->getOperand(1)))
+    operands[1] = make<arith::SelectOp>(toBits(mask), operands[1], integer(1, operands[1].getType()));
+  Operation *copy = builder.insert(op->clone());
+  copy->setOperands(operands);
+  for (auto [original, result] : zip_equal(op->getResults(), copy->getResults())) {
+    bool givesBits = isBool(original.getType()) && !keepsMasks;
+    result.setType(givesBits ? boolLike(typeFor(original)) : typeFor(original));
+    mapping[original] = givesBits ? toMask(result) : result;
+  }
+}
+
 void Widener::emit(Operation *op) {
   loc = op->getLoc();
   auto isScalar = [&](Value value) { return !analysis.isVarying(value); };
@@ -203,17 +248,7 @@ void Widener::emit(Operation *op) {
   } else if (isa<func::CallOp, AsmOp, ExternOp, MemAtomicAddOp>(op)) {
     emitByLane(op);
   } else {
-    Values operands = map_to_vector(op->getOperands(), [&](Value operand) { return vector(operand); });
-    if (isa<arith::SelectOp>(op) && analysis.isUniform(op->getOperand(0)))
-      operands[0] = scalar(op->getOperand(0));
-    if (mask && isa<arith::DivSIOp, arith::DivUIOp, arith::RemUIOp>(op) && !analysis.isUniform(op->getOperand(1)))
-      operands[1] = make<arith::SelectOp>(toBits(mask), operands[1], integer(1, operands[1].getType()));
-    Operation *copy = builder.insert(op->clone());
-    copy->setOperands(operands);
-    for (auto [original, result] : zip_equal(op->getResults(), copy->getResults())) {
-      result.setType(typeFor(original));
-      mapping[original] = result;
-    }
+    emitOnVectors(op);
   }
 }
 

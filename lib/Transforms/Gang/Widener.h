@@ -9,6 +9,7 @@
 #include "kern/Transforms/Gang.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace kern {
 
@@ -35,26 +36,34 @@ private:
   Value integer(int64_t number, mlir::Type type);
   Value steps(int64_t stride, mlir::Type element);
   Value scalar(Value original) { return mapping.lookup_or(original, original); }
+  Value toLane(Value value);
   Value vector(Value original);
   Value like(Value original, Value target) { return analysis.isVarying(target) ? vector(original) : scalar(original); }
   Value lane(Value original, Value number);
   Value toMask(Value bits);
   Value toBits(Value wide);
-  Value restrict(Value bits);
+  Value restrict(Value lanes);
+  template <typename Combine>
+  Value reduce(Value lanes, mlir::vector::CombiningKind kind);
   Value any(Value lanes);
+  Value all(Value lanes);
   Value maskWord();
   Values choose(Value condition, llvm::function_ref<Values()> ifTrue, llvm::function_ref<Values()> ifFalse);
   /// Runs `body` for each running lane. It gets the lane's number as i32, and gives the lane's part of each result.
   Values forEachLane(mlir::TypeRange results, llvm::function_ref<Values(Value)> body);
   void emitBlock(mlir::Block &block);
   void emit(mlir::Operation *op);
+  void emitOnVectors(mlir::Operation *op);
   void emitByLane(mlir::Operation *op);
   void emitTrap(MemTrapOp op);
 
   // Divergence.cpp
   void emitUniform(mlir::Operation *op);
   void emitBranch(mlir::scf::IfOp op);
+  bool isCoherent(mlir::scf::IfOp op);
+  void emitMaskedBranch(mlir::scf::IfOp op);
   Value mayHold(Value condition);
+  std::optional<int64_t> stepOfCounter(mlir::scf::WhileOp op, Value result);
   void emitLoop(mlir::scf::WhileOp op);
 
   // Accesses.cpp
@@ -68,6 +77,7 @@ private:
   };
   Place locate(Value root, Value offset, uint64_t alignment, unsigned size);
   Place locateLocal(Value root, Value offset, uint64_t alignment, unsigned size);
+  Value remakeIndex(Value term);
   Value offsetsOf(Value offset);
   void emitAccess(mlir::Operation *op, Value root, Value offset, uint64_t alignment, Value stored);
 

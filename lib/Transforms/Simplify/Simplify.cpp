@@ -95,6 +95,7 @@ private:
   /// Simplifies an op that was just made, and gives what stands for its result.
   template <typename Op, typename... Arguments>
   Value make(Location loc, Arguments... arguments) {
+    OpBuilder::InsertionGuard guard(builder);
     Operation *op = Op::create(builder, loc, arguments...);
     auto user = UnrealizedConversionCastOp::create(builder, loc, TypeRange(), op->getResult(0));
     visit(op);

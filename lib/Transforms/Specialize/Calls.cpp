@@ -47,7 +47,7 @@ Interpreter::Result Interpreter::construct(Type type, Abstracts arguments, Array
 
 Interpreter::Result Interpreter::apply(const Abstract &callee, Abstracts given, ArrayRef<Attribute> keywords) {
   if (callee.is(Kind::Type))
-    return construct(cast<TypeAttr>(callee.constant).getValue(), given, keywords);
+    return construct(*toType(callee), given, keywords);
   if (!callee.is(Kind::Function))
     return error() << callee.describe() << " cannot be called";
   auto name = cast<StringAttr>(callee.constant);

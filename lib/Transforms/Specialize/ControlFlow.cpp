@@ -49,6 +49,7 @@ LogicalResult Interpreter::leaveFunction(const Abstract &result) {
   fill(variables(kLive), Abstract());
   state[kRunning] = boolean(false);
   state[kLeftLoop] = state[kReturned] = boolean(true);
+  state[kContinued] = boolean(false);
   state[kResult] = result;
   return success();
 }
@@ -63,8 +64,11 @@ LogicalResult Interpreter::endPath() {
 //===----------------------------------------------------------------------===//
 
 Interpreter::Result Interpreter::run(RoutineOpInterface routine, Abstracts arguments) {
+  // The first variable is no one's. It is dead in a copy exactly when no path makes that copy.
+  slots[Value()] = 0;
   routine->walk([&](VarOp var) { slots.try_emplace(var, slots.size()); });
   state.resize(kFieldCount + kCopyCount * slots.size());
+  variables(kLive).front() = Abstract::ofKind(Kind::None);
   startRunning();
   for (auto [parameter, argument] : zip_equal(routine.getBlock().getArguments(), arguments))
     values[parameter] = argument;
@@ -78,8 +82,9 @@ Interpreter::Result Interpreter::run(RoutineOpInterface routine, Abstracts argum
     return error() << "the result of '" << name << "' " << whyConflict(state[kResult]);
   if (!state[kResult].is(Kind::Dead))
     return state[kResult];
+  // Only a failed check can end it.
   if (!lastRaise)
-    return error() << "'" << name << "' never ends";
+    return Abstract::ofKind(Kind::None);
   return engine.error(lastRaise.getLoc()) << "'" << name << "' raises on every path: " << lastRaise.getMessage();
 }
 
@@ -196,6 +201,8 @@ LogicalResult Interpreter::finishLoop() {
   moveVariables(kAtBreak, kLive);
   if (returned.is(Kind::Dead))
     return endPath();
+  if (variables(kLive).front().is(Kind::Dead))
+    return leaveFunction(state[kResult]);
   state[kRunning] = emit<NotOp>(returned);
   state[kLeftLoop] = returned;
   state[kContinued] = boolean(false);

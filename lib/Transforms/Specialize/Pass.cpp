@@ -3,6 +3,24 @@
 #include "kern/Transforms/Passes.h"
 
 using namespace mlir;
+using namespace kern;
+
+/// Warns of the first op that computes in f64, in the kernel or else in what it calls.
+static void warnOfF64(Operation *kernel, const SymbolTable &symbols) {
+  SetVector<Operation *> routines;
+  routines.insert(kernel);
+  auto visit = [&](Operation *op) {
+    if (auto call = dyn_cast<CallOp>(op))
+      routines.insert(symbols.lookup(call.getCallee()));
+    if (!isa<NumericOpInterface, CmpOp>(op) || !op->getOperand(0).getType().isF64())
+      return WalkResult::advance();
+    emitWarning(op->getLoc()) << "this is computed in f64, which '" << sourceName(SymbolTable::getSymbolName(kernel))
+                              << "' does not ask for, and which is slow on most GPUs; cast an operand to f32 or f64";
+    return WalkResult::interrupt();
+  };
+  for (size_t next = 0; next < routines.size() && !routines[next]->walk(visit).wasInterrupted(); ++next)
+    ;
+}
 
 LogicalResult kern::specialize(ModuleOp module) {
   // The sources move out, so that what is made from them can have their names.
@@ -23,9 +41,13 @@ LogicalResult kern::specialize(ModuleOp module) {
                      /*isLibrary=*/false);
   for (RemapOp rule : sources->getOps<RemapOp>())
     engine.addRule(rule);
-  for (InstanceOp instance : sources->getOps<InstanceOp>())
+  SmallVector<StringAttr> withoutF64;
+  for (InstanceOp instance : sources->getOps<InstanceOp>()) {
     if (failed(engine.instantiate(instance, symbols.lookup<KernelOp>(instance.getKernel()))))
       return failure();
+    if (!engine.namesF64)
+      withoutF64.push_back(instance.getSymNameAttr());
+  }
   for (RoutineOpInterface routine : concrete) {
     auto kernel = dyn_cast<KernelOp>(*routine);
     if (kernel && failed(engine.adopt(routine, {.fast = kernel.getFastMath()})))
@@ -34,6 +56,9 @@ LogicalResult kern::specialize(ModuleOp module) {
   if (failed(simplify(module)))
     return failure();
   eraseDeadFunctions(module);
+  SymbolTable made(module);
+  for (StringAttr kernel : withoutF64)
+    warnOfF64(made.lookup(kernel), made);
   return success();
 }
 

@@ -153,16 +153,25 @@ FailureOr<Specializer::Specialization> Specializer::specialize(FuncOp source, st
   if (!isNew && !specialization.function)
     return error(call) << "'" << source.getName() << "' calls itself at run time; kernels have no stack, so write a "
                        << "loop, or make the recursion end on compile-time values";
+  namesF64 |= specialization.namesF64;
   if (!isNew)
     return specialization;
   if (stack.size() > kMaxCallDepth)
     return error(call) << "calls of '" << source.getName() << "' are nested more than " << kMaxCallDepth << " deep";
 
   stack.push_back({source.getName(), key.arguments, call});
+  bool namedBefore = std::exchange(namesF64, !source.isGeneric());
   KERN_TRY(built, build(key));
+  built.namesF64 = std::exchange(namesF64, namesF64 || namedBefore);
   stack.pop_back();
   insert(built.function, source.getName());
   return specialization = built;
+}
+
+bool mentionsF64(Attribute attribute) {
+  if (auto constant = dyn_cast<ConstAttr>(attribute))
+    return mentionsF64(constant.getValue());
+  return isa<TypeAttr>(attribute) && attribute.walk([](Float64Type) { return WalkResult::interrupt(); }).wasInterrupted();
 }
 
 LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
@@ -170,6 +179,7 @@ LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
   Location loc = generic.getLoc();
   auto rank = static_cast<unsigned>(instance.getRank());
   unrolledCopies = interpretedOps = 0;
+  namesF64 = any_of(instance.getArguments(), mentionsF64);
 
   SmallVector<Attribute> names;
   SmallVector<Type> types(rank, indexType(module.getContext()));

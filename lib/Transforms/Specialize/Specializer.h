@@ -12,6 +12,9 @@ namespace kern {
 /// The rule that applies to arguments of `types`, or null. Among equals, the last wins.
 RemapOp chooseRule(llvm::ArrayRef<RemapOp> rules, mlir::TypeRange types, const TargetDescription &target, bool fast);
 
+/// Whether `attribute` is a type that is or holds f64.
+bool mentionsF64(mlir::Attribute attribute);
+
 class Specializer {
 public:
   /// Finds a function that may be called, or gives null.
@@ -29,6 +32,7 @@ public:
   struct Specialization {
     FuncOp function;
     Abstract result;
+    bool namesF64 = false;
   };
 
   /// New functions go into `module`. Those of the library are made without bounds checks.
@@ -66,6 +70,8 @@ public:
   /// The work done for the current kernel, which is limited so that a refusal comes within seconds.
   int64_t unrolledCopies = 0;
   int64_t interpretedOps = 0;
+  /// Whether the current kernel has asked for f64, with an argument, a cast or a concrete function.
+  bool namesF64 = false;
 
 private:
   struct Key {

@@ -141,7 +141,7 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
     return type ? type : builder.getNoneType();
   };
   auto namedType = [&](auto conversion) -> FailureOr<Type> {
-    return conversion.getTypeNameAttr() ? conversion.getTypeNameAttr().getValue() : toType(operands[1]);
+    return toType(conversion.getTypeNameAttr() ? Abstract::ofLiteral(conversion.getTypeNameAttr()) : operands[1]);
   };
   auto bundle = [&](Kind kind, Attribute constant) -> Result {
     if (countNodes(operands) > kMaxLeaves)
@@ -203,7 +203,7 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
       .Case([&](IsaOp test) {
         if (operands[0].is(Kind::Tuple))
           return boolean(test.getTypeClass() == TypeClass::Tuple);
-        return boolean(isOfClass(operands[0].is(Kind::Type) ? *toType(operands[0]) : typeOf(operands[0]),
+        return boolean(isOfClass(operands[0].is(Kind::Type) ? cast<TypeAttr>(operands[0].constant).getValue() : typeOf(operands[0]),
                                  test.getTypeClass()));
       })
       .Case([&](SupportsOp query) { return boolean(engine.target.supports(query.getFeature())); })

@@ -113,6 +113,7 @@ Interpreter::Result Interpreter::toIndex(const Abstract &abstract, StringRef rol
 FailureOr<Type> Interpreter::toType(const Abstract &abstract) {
   if (!abstract.is(Kind::Type))
     return error() << "expected a type, but this is " << abstract.describe();
+  engine.namesF64 |= mentionsF64(abstract.constant);
   return cast<TypeAttr>(abstract.constant).getValue();
 }
 

@@ -51,14 +51,14 @@ def compare(workload: Workload, device: Device, rivals: list[peers.Peer], option
             results.append(Result(form, seconds[f"{mode}: {form}"], fastest, seconds[fastest], mode))
         return max(results, key=lambda result: result.ratio)
 
-    best, *others = sorted(map(worst_comparison, workload.forms), key=lambda result: result.ratio)
+    worst, *others = sorted(map(worst_comparison, workload.forms), key=lambda result: -result.ratio)
     notes = [
-        f"that is @{best.name}; @{other.name} takes {other.kern_seconds * 1e3:.2f} ms, ratio {other.ratio:.3f}"
+        f"that is @{worst.name}; @{other.name} takes {other.kern_seconds * 1e3:.2f} ms, ratio {other.ratio:.3f}"
         for other in others
     ]
     if dropped:
         notes.append(f"dropped: {'; '.join(dropped)}")
-    return replace(best, name=workload.name, notes=notes)
+    return replace(worst, name=workload.name, notes=notes)
 
 
 def run(options: Options) -> Iterator[Result]:

@@ -190,6 +190,7 @@ def test_files_as_editors_save_them(translate, name):
         ("raise", "`raise`"),
         ("y = lambda *a: 1", "`*` or `**` parameter"),
         ("y = lambda v=x: v", "default that uses the variable `x`"),
+        ("y = lambda: lambda v=x: v", "default that uses the variable `x`"),
     ],
 )
 def test_what_has_no_translation_is_named(translate, statement, cause):

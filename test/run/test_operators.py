@@ -1,5 +1,6 @@
 """Every operator at every type. The compiler treats loaded, constant and half-constant operands differently."""
 
+import contextlib
 import math
 import re
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from harness import NUMBERS, f64, i64, same, short_name
+from kern._translate import spellings
 
 each_type = pytest.mark.parametrize("dtype", NUMBERS, ids=short_name)
 
@@ -125,3 +127,22 @@ def test_built_ins_on_integers(dev):
     ]
     for got, text, wanted in zip(dev.evaluate(texts, i64, a=a, b=b), texts, want, strict=True):
         same(got, [int(value) for value in wanted], text, a=a, b=b)
+
+
+def test_each_spelling_means_what_it_does_in_python(dev):
+    """This checks names, not accuracy. Each takes the first of these argument lists that Python accepts for it."""
+    inputs = {"a": np.array([0.3, -0.8]), "b": np.array([2.6, 1.7]), "m": np.array([13, -6]), "n": np.array([3, 2])}
+    choices = ["a", "b", "a, b", "b, a", "a, n", "m, n", "m"]
+
+    def in_python(text):
+        scopes = [{"math": math, "numpy": np} | {name: x[k].item() for name, x in inputs.items()} for k in (0, 1)]
+        with np.errstate(all="raise"), contextlib.suppress(TypeError, ValueError, FloatingPointError):
+            return [float(eval(text, scope)) for scope in scopes]
+
+    texts = ["math.hypot(a, b)", "math.log(b, 3)", "numpy.clip(a, 0, b)", "numpy.where(a > 0, a, b)"]
+    unusual = {"math.hypot", "numpy.clip", "numpy.where", "math.fma"}  # The last needs Python 3.13.
+    for name in sorted({*spellings.ALIASES, *spellings.FORMULAS} - unusual):
+        for item in ("[0]", "[1]") if name.endswith(("frexp", "modf", "divmod")) else ("",):
+            texts.append(next(filter(in_python, (f"{name}({arguments}){item}" for arguments in choices))))
+    for got, text in zip(dev.evaluate(texts, f64, "import numpy", **inputs), texts, strict=True):
+        np.testing.assert_allclose(got, in_python(text), rtol=1e-12, err_msg=text)

@@ -116,6 +116,7 @@ def test_a_view_or_range_that_cannot_be(dev, statement, cause):
     [
         "while a[j] != 1: j += 1",
         "while j >= 0: j += a[j] + 1",
+        "while True: j += a[j] + 1",
         "while j != -1: a[i] = a[i + 100]",
         "while j != -1: assert a[0] > 0",
         "for k in range(2**62): a[k + i] = 0",

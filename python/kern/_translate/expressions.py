@@ -84,6 +84,7 @@ class Expressions:
         self.namespace = namespace
         self.name = name
         self.locals: frozenset[str] = frozenset()
+        self.enclosing: frozenset[str] = frozenset()  # The variables of the functions around this one.
         self.given: Mapping[str, Value | Entity] = {}  # Names that hide globals and are never assigned.
         self.inlining: tuple[ast.expr, ...] = ()
 
@@ -161,7 +162,8 @@ class Expressions:
     def closure(self, node: scopes.FunctionNode, own_name: str | None = None) -> Value:
         name = f"{self.name}.{node.name if isinstance(node, ast.FunctionDef) else 'lambda'}"
         captures = tuple(sorted((scopes.free_names(node) & self.locals) - {own_name}))
-        function = Function(name, node, self.namespace, captures=captures, enclosing=self.locals, own_name=own_name)
+        enclosing = self.enclosing | self.locals
+        function = Function(name, node, self.namespace, captures=captures, enclosing=enclosing, own_name=own_name)
         return self.bind(self.module.symbol(function), [self.read(name) for name in captures])
 
     def bind(self, function: str, captures: list[Value]) -> Value:

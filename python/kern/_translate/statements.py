@@ -36,6 +36,7 @@ class Body(Expressions):
         super().__init__(module, Writer(start), function.namespace, name)
         self._function = function
         self._is_kernel = is_kernel
+        self.enclosing = function.enclosing
         self._late_binding = scopes.LateBinding(node)
         self._stale: set[scopes.Hold] = set()
         self._finished: list[Value | None] = []  # For each enclosing loop with an `else`, whether it ran to its end.

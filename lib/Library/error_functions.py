@@ -1,34 +1,30 @@
-"""erf and erfc. libclc serves f64; its f32 erfc flushes subnormal results, and its f32 erf is several times longer."""
+"""erf and erfc. libclc's are several times longer, and its f32 erfc flushes subnormal results."""
 
-import libclc
-from coefficients import ERFC_F32, LARGE_ERF_F32, SMALL_ERF_F32
+from coefficients import ERFC_F32, ERFC_F64, LARGE_ERF_F32, LARGE_ERF_F64, SMALL_ERF_F32, SMALL_ERF_F64
 from exponentials import extended_exp, reduce, small_exp
-from floats import at_most, from_bits, mad, polynomial, two_product
+from floats import at_most, exponent_bias, fraction_width, from_bits, mad, polynomial, two_product
 
 import kern
 from kern import f32
 
 
 def small_erf(x):
-    return mad(x, polynomial(x * x, SMALL_ERF_F32), x)
+    return mad(x, polynomial(x * x, SMALL_ERF_F32 if isinstance(x, f32) else SMALL_ERF_F64), x)
 
 
 @kern.remap(kern.erf)
 def erf(x):
-    if not isinstance(x, f32):
-        return kern.copysign(libclc.erf_f64(x), x)  # libclc loses the sign of -0.
-    r, n = reduce(polynomial(at_most(abs(x), 4.0) - 1.0, LARGE_ERF_F32), 127)
-    large = mad(small_exp(r), -from_bits(n << 23), 1.0)
+    t = at_most(abs(x), 4.0 if isinstance(x, f32) else 6.0) - 1.0
+    r, n = reduce(polynomial(t, LARGE_ERF_F32 if isinstance(x, f32) else LARGE_ERF_F64), exponent_bias(x))
+    large = mad(small_exp(r), -from_bits(n << fraction_width(x)), 1.0)
     return kern.copysign(kern.where(abs(x) < 1, small_erf(x), large), x)
 
 
 @kern.remap(kern.erfc)
 def erfc(x):
-    if not isinstance(x, f32):
-        return libclc.erfc_f64(x)
-    a = at_most(abs(x), 10.5)
+    a = at_most(abs(x), 10.5 if isinstance(x, f32) else 27.5)
     square, square_low = two_product(a, a)
-    rest = polynomial((a - 2.0) / (a + 2.0), ERFC_F32)
+    rest = polynomial((a - 2.0) / (a + 2.0), ERFC_F32 if isinstance(x, f32) else ERFC_F64)
     # Knuth's sum, since either term may be the larger.
     high = rest - square
     taken = high - rest

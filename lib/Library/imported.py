@@ -26,36 +26,6 @@ def atan2(x, y):
     return libclc.atan2_f32(x, y) if isinstance(x, f32) else libclc.atan2_f64(x, y)
 
 
-@kern.remap(kern.sinh)
-def sinh(x):
-    return libclc.sinh_f32(x) if isinstance(x, f32) else libclc.sinh_f64(x)
-
-
-@kern.remap(kern.cosh)
-def cosh(x):
-    return libclc.cosh_f32(x) if isinstance(x, f32) else libclc.cosh_f64(x)
-
-
-@kern.remap(kern.asinh)
-def asinh(x):
-    return libclc.asinh_f32(x) if isinstance(x, f32) else libclc.asinh_f64(x)
-
-
-@kern.remap(kern.acosh)
-def acosh(x):
-    return libclc.acosh_f32(x) if isinstance(x, f32) else libclc.acosh_f64(x)
-
-
-@kern.remap(kern.atanh)
-def atanh(x):
-    return libclc.atanh_f32(x) if isinstance(x, f32) else libclc.atanh_f64(x)
-
-
-@kern.remap(kern.cbrt)
-def cbrt(x):
-    return libclc.cbrt_f32(x) if isinstance(x, f32) else libclc.cbrt_f64(x)
-
-
 @kern.remap(kern.hypot)
 def hypot(x, y):
     return libclc.hypot_f32(x, y) if isinstance(x, f32) else libclc.hypot_f64(x, y)

@@ -36,14 +36,15 @@ def split_normal(x):
     return k, from_bits((n & 0xFFFFFFFFFFFFF) + ROOT_F64) - 1.0
 
 
+def with_limits(k, x, is_zero):
+    """Where the logarithm is not finite, k becomes that result, and so comes through the callers' sums."""
+    return kern.where(x < 0, math.nan, kern.where(is_zero, -math.inf, kern.where(x < math.inf, k, x)))
+
+
 def split(x):
-    """Where the logarithm is not finite, k is that result, so it comes through the callers' sums."""
-    k, f = split_normal(x)
-    if not ((x >= least_normal(x)) & (x < math.inf)):
-        k, f = split_normal(x * 18014398509481984.0)  # 2^54
-        k = kern.where(x == 0, -math.inf, k - 54.0)
-        k = kern.where(x >= 0, kern.where(x < math.inf, k, x), math.nan)
-    return k, f
+    is_tiny = x < least_normal(x)
+    k, f = split_normal(kern.where(is_tiny, x * 18014398509481984.0, x))  # 2^54
+    return with_limits(k - kern.where(is_tiny, kern.typeof(x)(54), 0.0), x, x == 0), f
 
 
 def excess(f):
@@ -115,8 +116,9 @@ def extended_log(x):
 
 
 def fast_parts(x):
-    k, f = split(x)
-    return k, mad(f * f, polynomial(f, FAST_LOG_F32), f)
+    """Subnormals count as zero."""
+    k, f = split_normal(x)
+    return with_limits(k, x, x < least_normal(x)), mad(f * f, polynomial(f, FAST_LOG_F32), f)
 
 
 @kern.remap(kern.log, types=(f32,), needs=("fast_math",))

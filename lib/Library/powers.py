@@ -1,8 +1,8 @@
-"""pow of integers and floats, and rsqrt."""
+"""pow of integers and floats, cbrt and rsqrt."""
 
 import math
 
-from exponentials import extended_exp, fast_exp2
+from exponentials import exp2, extended_exp, fast_exp2
 from floats import is_odd, mad, two_product
 from logarithms import extended_log, log2
 
@@ -49,6 +49,15 @@ def power(x, y):
 @kern.remap(kern.pow, types=(f32,), needs=("fast_math",))
 def fast_power(x, y):
     return with_special_cases(x, y, fast_exp2(y * log2(abs(x))))
+
+
+@kern.remap(kern.cbrt)
+def cbrt(x):
+    """A step of Newton's method removes the error that the logarithm brings."""
+    a = abs(x)
+    root = exp2(log2(a) * (1 / 3))
+    root = mad(a / root / root - root, 1 / 3, root)
+    return kern.where((a > 0) & (a < math.inf), kern.copysign(root, x), x)
 
 
 @kern.remap(kern.rsqrt)

@@ -170,10 +170,10 @@ def test_sine_and_cosine_stay_within_one(devices, dtype):
 def test_whole_results_are_exact(devices, dtype):
     """4 ulp would allow 10 ** 2 to be 99.99999, which `int` then makes 99."""
     n = np.arange(11)
-    inputs = {"n": n, "two": 2**n, "ten": 10**n}
+    inputs = {"n": n, "two": 2**n, "ten": 10**n, "cube": (23 * n) ** 3}
     want = {"kern.pow(10, n)": 10**n, "kern.pow(3, n)": 3**n, "kern.pow(two, 1)": 2**n, "kern.exp2(n)": 2**n}
     want |= {"kern.log2(two)": n, "kern.log10(ten)": n, "kern.gamma(n + 1)": [*map(math.factorial, n)]}
-    want |= {"kern.cos(0 * n)": n**0, "kern.exp(0 * n)": n**0}
+    want |= {"kern.cos(0 * n)": n**0, "kern.exp(0 * n)": n**0, "kern.cbrt(cube)": 23 * n}
     for device in devices:
         got = device.evaluate([*want], dtype, **{name: x.astype(dtype) for name, x in inputs.items()})
         same(got, np.array([*want.values()], dtype), n=n)

@@ -141,6 +141,9 @@ def exponentials() -> None:
     section("e^r - 1 = r + r^2 P(r).")
     fit_both("EXP", (5, 10), -0.347, 0.347, lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r))
 
+    section("sinh(x) = x + x s P(s), where s = x^2.")
+    fit_both("SINH", (4, 7), 0, 1, lambda s: (mp.sinh(mp.sqrt(s)) / mp.sqrt(s) - 1) / s, lambda s: s)
+
     section("2^r - 1 = r P(r).")
     fit("FAST_EXP2_F32", 5, -0.5, 0.5, lambda r: (2**r - 1) / r)
 
@@ -164,10 +167,11 @@ def logarithms() -> None:
 
 def error_functions() -> None:
     section("erf(x) = x + x P(x^2).")
-    fit("SMALL_ERF_F32", 7, 0, 1, lambda s: mp.erf(mp.sqrt(s)) / mp.sqrt(s) - 1, lambda s: 1)
+    fit_both("SMALL_ERF", (7, 12), 0, 1, lambda s: mp.erf(mp.sqrt(s)) / mp.sqrt(s) - 1, lambda s: 1)
 
     section("erf(x) = 1 - e^P(x - 1).")
-    fit("LARGE_ERF_F32", 7, 0, 3, lambda t: mp.log(mp.erfc(t + 1)), lambda t: mp.erfc(t + 1) / mp.erf(t + 1))
+    for name, count, limit in ("LARGE_ERF_F32", 7, 3), ("LARGE_ERF_F64", 17, 5):
+        fit(name, count, 0, limit, lambda t: mp.log(mp.erfc(t + 1)), lambda t: mp.erfc(t + 1) / mp.erf(t + 1))
 
     def exponent(q: Real) -> Real:
         x = 2 * (1 + q) / (1 - q)
@@ -175,6 +179,7 @@ def error_functions() -> None:
 
     section("erfc(x) = e^(P(q) - x^2) / (x + 1/2), where q = (x - 2) / (x + 2).")
     fit("ERFC_F32", 10, -0.6, 0.68, exponent, lambda q: 1)
+    fit("ERFC_F64", 25, -0.6, 0.865, exponent, lambda q: 1)
 
 
 def gamma_functions() -> None:

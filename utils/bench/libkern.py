@@ -56,15 +56,11 @@ Argument = NDArray[Any] | DeviceArray | np.float32 | np.int32
 
 
 def load(name: str, **results: Any) -> c.CDLL:
-    """Finds a library in KERN_LIBRARY_DIR, else beside the tools on PATH, else in the default build."""
-    if chosen := os.environ.get("KERN_LIBRARY_DIR"):
-        folders = [Path(chosen)]
-    else:
-        folders = [Path(entry, below) for entry in os.get_exec_path() for below in ("", "../lib")]
-        folders.append(ROOT / "build/default/lib")
+    """Finds a library beside the tools on PATH, else in the default build."""
+    folders = [Path(entry, "../lib") for entry in os.get_exec_path()] + [ROOT / "build/default/lib"]
     path = next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
     if not path:
-        raise BenchmarkError(f"cannot find {name}; use utils/run, or set KERN_LIBRARY_DIR to its folder")
+        raise BenchmarkError(f"cannot find {name}; use utils/run, or put kern's tools on PATH")
     library = c.CDLL(str(path.resolve()))
     for function, result in results.items():
         getattr(library, function).restype = result

@@ -1,6 +1,6 @@
 """saxpy at 2^28 on a GPU, with bounds checks on, beside CUDA with float4 accesses at its best block size.
 
-It needs NumPy, nvcc and kern's two libraries, which KERN_LIBRARY_DIR can point to. It installs nothing.
+It needs NumPy, nvcc and kern's tools on PATH. It installs nothing.
 """
 
 import ctypes as c

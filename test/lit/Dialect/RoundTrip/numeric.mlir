@@ -180,6 +180,7 @@ kern.func @concrete(%x: f32, %y: f32, %m: ui16, %n: si64) {
   %true = kern.constant true
   %undefined = kern.undefined : tuple<f32, i1>
   %wide = kern.cast %m : ui16 to f64
+  %weak = kern.cast %x : f32 to f64 {weak}
   %bits = kern.bitcast %x : f32 to i32
   %asm = kern.asm "abs.f32 $0, $1;", "=f,f"(%x) : (f32) -> f32
   %extern = kern.extern "__nv_cbrtf"(%x) : (f32) -> f32

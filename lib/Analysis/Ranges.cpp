@@ -53,7 +53,10 @@ Range RangeAnalysis::compute(Value value) {
     return {0, limit.getInt()};
   if (auto loop = loopCountedBy(value); loop && !loop.getUnsignedCmp()) {
     int64_t first = of(loop.getLowerBound()).low;
-    return {first, std::max(first, std::max(of(loop.getUpperBound()).high, INT64_MIN + 1) - 1)};
+    Wide last = std::max<Wide>(first, Wide{of(loop.getUpperBound()).high} - 1);
+    Range step = of(loop.getStep());
+    Range full = Range::full(value.getType());
+    return step.low < 0 || last + step.high > full.high ? full : Range{first, static_cast<int64_t>(last)};
   }
 
   SmallVector<OpOperand *, 2> incoming = incomingOperands(value);
@@ -86,7 +89,8 @@ Range RangeAnalysis::ofArithmetic(Operation *op) {
       })
       .Case([&](arith::MulIOp) {
         return binary([&](Range x, Range y) {
-          return exactly({Wide{x.low} * y.low, Wide{x.low} * y.high, Wide{x.high} * y.low, Wide{x.high} * y.high}, type);
+          return exactly({Wide{x.low} * y.low, Wide{x.low} * y.high, Wide{x.high} * y.low, Wide{x.high} * y.high},
+                         type);
         });
       })
       .Case([&](arith::ShLIOp) {
@@ -106,7 +110,8 @@ Range RangeAnalysis::ofArithmetic(Operation *op) {
       })
       .Case<arith::RemSIOp, arith::RemUIOp>([&](auto) {
         return binary([&](Range x, Range y) {
-          return y.low < 0 || y.high == 0 ? full : Range{x.low < 0 && isa<arith::RemSIOp>(op) ? 1 - y.high : 0, y.high - 1};
+          return y.low < 0 || y.high == 0 ? full
+                                          : Range{x.low < 0 && isa<arith::RemSIOp>(op) ? 1 - y.high : 0, y.high - 1};
         });
       })
       .Case<arith::ShRSIOp, arith::ShRUIOp>([&](auto) {
@@ -202,7 +207,8 @@ Range RangeAnalysis::ofCarried(BlockArgument argument) {
         pending.push_back(source->get());
     } else if (add && isArgument(add.getLhs())) {
       Range step = of(add.getRhs());
-      std::optional<int64_t> bound = loop ? upperBound(argument, loop.getConditionOp().getCondition(), true) : std::nullopt;
+      std::optional<int64_t> bound =
+          loop ? upperBound(argument, loop.getConditionOp().getCondition(), true) : std::nullopt;
       if (!bound || step.low < 0 || Wide{*bound} + step.high > Range::full(type).high)
         return Range::full(type);
       range.high = std::max(range.high, *bound + step.high);

@@ -87,7 +87,9 @@ UniformityAnalysis::Stride UniformityAnalysis::strideOfArithmetic(Operation *op)
   if (!type.isSignlessInteger() || type.isInteger(1))
     return std::nullopt;
   auto wrap = [&](uint64_t stride) { return llvm::SignExtend64(stride, type.getIntOrFloatBitWidth()); };
-  auto stride = [&](unsigned position) { return static_cast<uint64_t>(strideOf(op->getOperand(position)).value_or(0)); };
+  auto stride = [&](unsigned position) {
+    return static_cast<uint64_t>(strideOf(op->getOperand(position)).value_or(0));
+  };
   APInt constant;
   bool byConstant = op->getNumOperands() == 2 && matchPattern(op->getOperand(1), m_ConstantInt(&constant));
   if (isa<arith::AddIOp>(op))

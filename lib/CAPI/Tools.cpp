@@ -40,10 +40,11 @@ static int filter(StringRef tool, const std::string &input, const std::string &o
     }
   } else {
     problem = errorToErrorCode(
-        llvm::writeToOutput(exists && !llvm::sys::fs::real_path(output, resolved) ? resolved.str() : StringRef(output), [&](llvm::raw_ostream &file) {
-          file << result;
-          return llvm::Error::success();
-        }));
+        llvm::writeToOutput(exists && !llvm::sys::fs::real_path(output, resolved) ? resolved.str() : StringRef(output),
+                            [&](llvm::raw_ostream &file) {
+                              file << result;
+                              return llvm::Error::success();
+                            }));
   }
   if (problem)
     llvm::errs() << tool << ": error: cannot write " << output << ": " << problem.message() << '\n';
@@ -68,7 +69,9 @@ int kern_opt_main(int argc, char **argv) {
     bool succeeded = false;
     if (buffer)
       kern::runOnLargeStack([&] {
-        succeeded = mlir::MlirOptMain(result, std::move(buffer), registry, mlir::MlirOptMainConfig::createFromCLOptions()).succeeded();
+        succeeded =
+            mlir::MlirOptMain(result, std::move(buffer), registry, mlir::MlirOptMainConfig::createFromCLOptions())
+                .succeeded();
       });
     return succeeded;
   });
@@ -78,8 +81,10 @@ int kern_translate_main(int argc, char **argv) {
   static constexpr std::array kForms = {"ptx", "spirv", "llvm", "assembly", "artifact"};
   cl::OptionCategory category("kern-translate options");
   cl::opt<std::string> input(cl::Positional, cl::desc("FILE"), cl::init("-"), cl::cat(category));
-  cl::opt<std::string> output("o", cl::desc("The output file"), cl::value_desc("OUT"), cl::init("-"), cl::cat(category));
-  cl::opt<std::string> target("target", cl::desc("host, x86-64-v3, sm_90, vulkan, ..."), cl::value_desc("T"), cl::cat(category));
+  cl::opt<std::string> output("o", cl::desc("The output file"), cl::value_desc("OUT"), cl::init("-"),
+                              cl::cat(category));
+  cl::opt<std::string> target("target", cl::desc("host, x86-64-v3, sm_90, vulkan, ..."), cl::value_desc("T"),
+                              cl::cat(category));
   cl::opt<bool> fastMath("fast-math", cl::desc("Allow fusing, reordering and approximations"), cl::cat(category));
   cl::opt<bool> noChecks("no-checks", cl::desc("Turn bounds checks off"), cl::cat(category));
   enum Form : uint8_t { Ptx, Spirv, Llvm, Assembly, Artifact, Missing };
@@ -103,9 +108,10 @@ int kern_translate_main(int argc, char **argv) {
   if (noChecks)
     options.checks = false;
   // The name is copied, because lld resets every option when it runs.
-  return filter("kern-translate", input, std::string(output), [&](StringRef source, StringRef name, llvm::raw_ostream &result) {
-    std::optional<std::string> code = kern::compile(source, name, options, llvm::errs());
-    result << code.value_or("");
-    return code.has_value();
-  });
+  return filter("kern-translate", input, std::string(output),
+                [&](StringRef source, StringRef name, llvm::raw_ostream &result) {
+                  std::optional<std::string> code = kern::compile(source, name, options, llvm::errs());
+                  result << code.value_or("");
+                  return code.has_value();
+                });
 }

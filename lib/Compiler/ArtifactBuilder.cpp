@@ -45,19 +45,20 @@ const ArtifactBuilder::Signature &ArtifactBuilder::signatureOf(StringAttr kernel
   auto [entry, isNew] = signatures.try_emplace(kernel);
   if (isNew) {
     entry->second.number = kernels.size();
-    kernels.push_back(format::CreateKernelDirect(builder, kernel.str().c_str(), rank, 0, 1, 1, 0, false, /*deferred=*/true));
+    kernels.push_back(
+        format::CreateKernelDirect(builder, kernel.str().c_str(), rank, 0, 1, 1, 0, false, /*deferred=*/true));
   }
   return entry->second;
 }
 
 /// Adds one parameter for each leaf of `type`, whose registers start at `word`.
-void ArtifactBuilder::addParameters(Type type, const std::string &name, uint32_t &word, const DenseSet<uint32_t> &written,
-                                    Tables<format::Parameter> &parameters) {
+void ArtifactBuilder::addParameters(Type type, const std::string &name, uint32_t &word,
+                                    const DenseSet<uint32_t> &written, Tables<format::Parameter> &parameters) {
   if (isAggregate(type)) {
     auto record = dyn_cast<StructType>(type);
     for (auto [position, item] : enumerate(itemTypes(type)))
-      addParameters(item, name + "." + (record ? record.getFieldNames()[position].str() : std::to_string(position)), word,
-                    written, parameters);
+      addParameters(item, name + "." + (record ? record.getFieldNames()[position].str() : std::to_string(position)),
+                    word, written, parameters);
     return;
   }
   std::string spelling = llvm::formatv("{0}", type);
@@ -69,9 +70,9 @@ void ArtifactBuilder::addParameters(Type type, const std::string &name, uint32_t
       extents.push_back(ShapedType::isDynamic(extent) ? -1 : extent);
       strides.push_back(ShapedType::isDynamic(stride) ? INT64_MIN : stride * size);
     }
-    parameters.push_back(format::CreateParameterDirect(builder, name.c_str(), spelling.c_str(), scalarOf(view.getElementType()),
-                                                       /*is_view=*/true, size, view.getAlignment(), &extents, &strides,
-                                                       view.isContiguous(), written.contains(word)));
+    parameters.push_back(format::CreateParameterDirect(
+        builder, name.c_str(), spelling.c_str(), scalarOf(view.getElementType()),
+        /*is_view=*/true, size, view.getAlignment(), &extents, &strides, view.isContiguous(), written.contains(word)));
   } else {
     parameters.push_back(format::CreateParameterDirect(builder, name.c_str(), spelling.c_str(), scalarOf(type)));
   }
@@ -123,7 +124,8 @@ void ArtifactBuilder::addSite(DictionaryAttr site) {
   std::vector<format::Scalar> values;
   for (Type type : site.getAs<ArrayAttr>("types").getAsValueRange<TypeAttr>())
     values.push_back(scalarOf(type));
-  sites.push_back(format::CreateSiteDirect(builder, site.getAs<StringAttr>("kernel").str().c_str(), &trace, &pieces, &values));
+  sites.push_back(
+      format::CreateSiteDirect(builder, site.getAs<StringAttr>("kernel").str().c_str(), &trace, &pieces, &values));
 }
 
 LogicalResult ArtifactBuilder::describe(ModuleOp module) {
@@ -135,8 +137,8 @@ LogicalResult ArtifactBuilder::describe(ModuleOp module) {
 
 std::string ArtifactBuilder::finish(const TargetDescription &target, StringRef code) {
   std::vector<uint8_t> bytes(code.begin(), code.end());
-  builder.Finish(format::CreateModuleDirect(builder, target.kind.c_str(), target.architecture.c_str(), KERN_VERSION, &bytes,
-                                            &kernels, &entries, &sites));
+  builder.Finish(format::CreateModuleDirect(builder, target.kind.c_str(), target.architecture.c_str(), KERN_VERSION,
+                                            &bytes, &kernels, &entries, &sites));
   return sealArtifact({builder.GetBufferPointer(), builder.GetSize()});
 }
 

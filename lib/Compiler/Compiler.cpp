@@ -103,15 +103,16 @@ static void overrideKernelOptions(ModuleOp module, const CompileOptions &options
 /// PTX and SPIR-V each have one kind of target, whose oldest common member is the default.
 static LogicalResult chooseTarget(ModuleOp module, const CompileOptions &options) {
   StringRef kind = llvm::StringSwitch<StringRef>(options.emit).Case("ptx", "cuda").Case("spirv", "vulkan").Default("");
-  StringRef fallback = llvm::StringSwitch<StringRef>(kind).Case("cuda", "sm_75").Case("vulkan", "vulkan").Default("host");
+  StringRef fallback =
+      llvm::StringSwitch<StringRef>(kind).Case("cuda", "sm_75").Case("vulkan", "vulkan").Default("host");
   if ((!options.target.empty() || !module->hasAttr(kTargetAttribute)) &&
       failed(setTarget(module, options.target.empty() ? fallback : options.target)))
     return failure();
   TargetDescription target = targetOf(module);
   bool needsLLVM = options.emit == "llvm" || options.emit == "assembly";
   if ((!kind.empty() && target.kind != kind) || (needsLLVM && target.kind == "vulkan"))
-    return emitError(UnknownLoc::get(module.getContext())) << "cannot emit " << options.emit << " for the target "
-                                                           << target.architecture << "; try " << fallback;
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "cannot emit " << options.emit << " for the target " << target.architecture << "; try " << fallback;
   return success();
 }
 
@@ -160,6 +161,15 @@ std::optional<std::string> compile(StringRef source, StringRef name, const Compi
     context.loadDialect<KernDialect>();
     context.printOpOnDiagnostic(false);
     SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
+    // What concerns the whole file has no line to show.
+    context.getDiagEngine().registerHandler([&](Diagnostic &diagnostic) {
+      auto place = dyn_cast<FileLineColLoc>(diagnostic.getLocation());
+      bool hasLine = place ? place.getLine() > 0 : !isa<UnknownLoc>(diagnostic.getLocation());
+      if (hasLine || diagnostic.getSeverity() != DiagnosticSeverity::Error)
+        return failure();
+      diagnostics << name << ": error: " << diagnostic << '\n';
+      return success();
+    });
     if (OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context))
       if (FailureOr<std::string> result = compileModule(*module, options); succeeded(result))
         output = std::move(*result);

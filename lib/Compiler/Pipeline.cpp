@@ -23,7 +23,8 @@ static LogicalResult lowerToTarget(ModuleOp module) {
 }
 
 ArrayRef<Stage> pipeline() {
-  static constexpr Stage kSimplify = {"kern-simplify", "Fold, merge, hoist and delete, without changing any result", simplify};
+  static constexpr Stage kSimplify = {"kern-simplify", "Fold, merge, hoist and delete, without changing any result",
+                                      simplify};
   static constexpr std::array kStages = {
       Stage{"kern-specialize", "Make a concrete kernel of each instance, and apply the user's remap rules", specialize},
       Stage{"kern-remap-intrinsics", "Replace ops by the target's definitions, else the library's", remapIntrinsics},

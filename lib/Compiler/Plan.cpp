@@ -77,7 +77,8 @@ std::optional<Plan::Register> Plan::evaluateArithmetic(Operation *op, Register x
         using enum Predicate;
         Predicate predicate = compare.getPredicate();
         bool swapped = predicate == Gt || predicate == Le;
-        Register truth = emit(predicate == Eq || predicate == Ne ? Opcode::Equal : Opcode::Less, swapped ? y : x, swapped ? x : y);
+        Register truth =
+            emit(predicate == Eq || predicate == Ne ? Opcode::Equal : Opcode::Less, swapped ? y : x, swapped ? x : y);
         return predicate == Eq || predicate == Lt || predicate == Gt ? truth : negation(truth);
       })
       .Default(std::nullopt);
@@ -89,7 +90,8 @@ std::optional<Plan::Registers> Plan::evaluate(Operation *op) {
   if (Attribute value; matchPattern(op, m_Constant(&value))) {
     auto real = dyn_cast<FloatAttr>(value);
     APInt bits = real ? real.getValue().bitcastToAPInt() : cast<IntegerAttr>(value).getValue();
-    return Registers{constant(type.isSignedInteger() || isForeignInteger(type) ? bits.getSExtValue() : bits.getZExtValue())};
+    return Registers{
+        constant(type.isSignedInteger() || isForeignInteger(type) ? bits.getSExtValue() : bits.getZExtValue())};
   }
   if (isa<UndefinedOp>(op))
     return Registers(low::countWords(type), constant(0));
@@ -118,7 +120,9 @@ std::optional<Plan::Registers> Plan::evaluate(Operation *op) {
         return chosen;
       })
       .Default([&](Operation *) -> std::optional<Registers> {
-        std::optional<Register> result = from ? evaluateArithmetic(op, words.empty() ? 0 : words.front(), words.empty() ? 0 : words.back()) : std::nullopt;
+        std::optional<Register> result =
+            from ? evaluateArithmetic(op, words.empty() ? 0 : words.front(), words.empty() ? 0 : words.back())
+                 : std::nullopt;
         return result ? std::optional(Registers{*result}) : std::nullopt;
       });
 }
@@ -148,7 +152,8 @@ LogicalResult Plan::addLoop(scf::ForOp op) {
     registers[result] = wordsOf(argument);
   copy(carried, wordsOf(op.getInitArgs()));
   // Rounding the negated span down rounds the span up.
-  Register trips = emit(Opcode::Sub, constant(0), emit(Opcode::FloorDiv, emit(Opcode::Sub, bounds[0], bounds[1]), bounds[2]));
+  Register trips =
+      emit(Opcode::Sub, constant(0), emit(Opcode::FloorDiv, emit(Opcode::Sub, bounds[0], bounds[1]), bounds[2]));
   trips = emit(Opcode::Max, trips, constant(0));
   Register counter = fresh(1)[0];
   size_t start = steps.size();

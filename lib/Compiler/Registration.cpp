@@ -54,7 +54,8 @@ static void addSetTarget(OpPassManager &passes, StringRef options) {
   }));
 }
 
-static void registerFlag(StringRef name, StringRef summary, const std::function<void(OpPassManager &, StringRef)> &add) {
+static void registerFlag(StringRef name, StringRef summary,
+                         const std::function<void(OpPassManager &, StringRef)> &add) {
   auto build = [add](OpPassManager &passes, StringRef options, function_ref<LogicalResult(const Twine &)>) {
     add(passes, options);
     return success();
@@ -67,11 +68,12 @@ void kern::registerPasses() {
   for (const Stage &stage : pipeline())
     registerFlag(stage.name, stage.summary, [&stage](OpPassManager &passes, StringRef) { addStage(passes, stage); });
   registerFlag("kern-set-target", "Give the module a target, as in --kern-set-target=sm_90", addSetTarget);
-  registerFlag("kern-compile", "Run every stage, as in --kern-compile=target=sm_90", [](OpPassManager &passes, StringRef options) {
-    addSetTarget(passes, options);
-    for (const Stage &stage : pipeline())
-      addStage(passes, stage);
-  });
+  registerFlag("kern-compile", "Run every stage, as in --kern-compile=target=sm_90",
+               [](OpPassManager &passes, StringRef options) {
+                 addSetTarget(passes, options);
+                 for (const Stage &stage : pipeline())
+                   addStage(passes, stage);
+               });
 }
 
 void kern::registerInputDialects(DialectRegistry &registry) {

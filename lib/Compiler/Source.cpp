@@ -41,7 +41,8 @@ std::unique_ptr<llvm::MemoryBuffer> kern::prepareSource(StringRef source, String
   if (!deep)
     return buffer;
   StringRef before(buffer->getBufferStart(), deep - buffer->getBufferStart());
-  diagnostics << name << ':' << before.count('\n') + 1 << ": error: brackets are nested more than " << kMaxNesting << " deep\n";
+  diagnostics << name << ':' << before.count('\n') + 1 << ": error: brackets are nested more than " << kMaxNesting
+              << " deep\n";
   return nullptr;
 }
 

@@ -184,7 +184,8 @@ TypedAttr kern::evaluateNumeric(Operation *op, ArrayRef<Attribute> constants) {
   const llvm::fltSemantics &semantics = cast<FloatType>(type).getFloatSemantics();
   SmallVector<APFloat, 3> values;
   for (Attribute operand : constants)
-    values.push_back(convertFloat(cast<FloatAttr>(operand).getValue(), type.isF16() ? APFloat::IEEEsingle() : semantics));
+    values.push_back(
+        convertFloat(cast<FloatAttr>(operand).getValue(), type.isF16() ? APFloat::IEEEsingle() : semantics));
   if (std::optional<bool> answer = classify(op, values.front()))
     return IntegerAttr::get(boolLike(type), *answer);
   std::optional<APFloat> result = foldFloat(op, values);
@@ -283,7 +284,8 @@ OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
 
   // A first cast that loses nothing can be skipped, unless it decides between wrapping and saturating.
   auto inner = getX().getDefiningOp<CastOp>();
-  if (!inner || !isScalar(from) || !holdsEveryValue(from, inner.getX().getType()) ||
+  if (!inner || !isScalar(from) ||
+      !(holdsEveryValue(from, inner.getX().getType()) || (inner.getWeak() && isFloat(getType()))) ||
       (isFloat(from) && isInteger(inner.getX().getType()) && isInteger(getType())))
     return {};
   if (inner.getX().getType() == getType())

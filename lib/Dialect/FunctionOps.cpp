@@ -51,7 +51,8 @@ LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (!function || !caller)
     return success(function != nullptr);
   if (caller.isGeneric())
-    return getNumResults() <= 1 ? success() : LogicalResult(emitOpError("has one result at most in a generic function"));
+    return getNumResults() <= 1 ? success()
+                                : LogicalResult(emitOpError("has one result at most in a generic function"));
   if (function.isGeneric())
     return emitError() << "a concrete function cannot call the generic function " << getCalleeAttr();
   auto expected = FunctionType::get(getContext(), function.getBlock().getArgumentTypes(), function.getResults());
@@ -127,7 +128,8 @@ LogicalResult RemapOp::verify() {
   if (getDevice() && !is_contained({"cpu", "cuda", "opencl", "vulkan", "debug"}, *getDevice()))
     return emitError() << "unknown kind of target " << getDeviceAttr() << "; expected cpu, cuda, opencl or vulkan";
   if (getSinceAttr() && !findTarget(getSinceAttr().getValue()))
-    return emitError() << "unknown architecture " << getSinceAttr() << "; the targets are " << StringRef(knownTargets());
+    return emitError() << "unknown architecture " << getSinceAttr() << "; the targets are "
+                       << StringRef(knownTargets());
   return success();
 }
 

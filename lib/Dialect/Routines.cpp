@@ -183,7 +183,8 @@ static LogicalResult verifyRoutine(RoutineOpInterface routine, size_t indexCount
     bool foreignSpace = !isa<FuncOp>(routine) &&
                         type.walk([](ViewType view) {
                               return view.getSpace() == Space::Global ? WalkResult::advance() : WalkResult::interrupt();
-                            }).wasInterrupted();
+                            })
+                            .wasInterrupted();
     if (foreignSpace)
       return routine.emitOpError() << "takes views of global memory alone, but " << name << " is " << type;
   }

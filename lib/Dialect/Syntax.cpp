@@ -173,9 +173,9 @@ ParseResult parseTable(OpAsmParser &parser, ElementsAttr &values, Type &view) {
   if (parser.parseAttribute(values))
     return failure();
   Type element = values.getElementType();
-  view = parser.getChecked<ViewType>(parser.getNameLoc(), parser.getContext(), element,
-                                     values.getShapedType().getShape(), ArrayRef<int64_t>(), Space::Constant,
-                                     isScalar(element) ? alignmentOf(element) : 1U);
+  view =
+      parser.getChecked<ViewType>(parser.getNameLoc(), parser.getContext(), element, values.getShapedType().getShape(),
+                                  ArrayRef<int64_t>(), Space::Constant, isScalar(element) ? alignmentOf(element) : 1U);
   return success(view != nullptr);
 }
 

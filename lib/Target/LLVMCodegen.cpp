@@ -96,8 +96,8 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
   const llvm::Target *backend = llvm::TargetRegistry::lookupTarget(triple, problem);
   if (!backend)
     return emitError(module.getLoc()) << problem;
-  std::unique_ptr<llvm::TargetMachine> machine(
-      backend->createTargetMachine(triple, target.processor, target.features, llvm::TargetOptions(), llvm::Reloc::PIC_));
+  std::unique_ptr<llvm::TargetMachine> machine(backend->createTargetMachine(triple, target.processor, target.features,
+                                                                            llvm::TargetOptions(), llvm::Reloc::PIC_));
 
   llvm::LLVMContext context;
   context.setDiagnosticHandler(std::make_unique<ErrorForwarder>(module.getLoc()));
@@ -108,6 +108,8 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
   code->setDataLayout(machine->createDataLayout());
   for (llvm::Function &function : *code) {
     function.setDoesNotThrow();
+    // Lanes that have different roots reach them all from address 0, which must then be able to alias anything.
+    function.addFnAttr(llvm::Attribute::NullPointerIsValid);
     // What is left out of line is a slow path or the report of a failure, so branches to it are laid out as rare.
     if (!function.isDeclaration() && !function.use_empty()) {
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
@@ -126,7 +128,8 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
   } else {
     llvm::legacy::PassManager passes;
     if (machine->addPassesToEmitFile(passes, stream, nullptr,
-                                     form == CodeForm::Loadable ? target.loadable : llvm::CodeGenFileType::AssemblyFile))
+                                     form == CodeForm::Loadable ? target.loadable
+                                                                : llvm::CodeGenFileType::AssemblyFile))
       return emitError(module.getLoc()) << "LLVM cannot emit code for " << target.triple;
     passes.run(*code);
   }

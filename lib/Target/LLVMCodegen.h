@@ -9,7 +9,9 @@
 
 namespace kern {
 
-inline mlir::gpu::GPUModuleOp kernelsOf(mlir::ModuleOp module) { return *module.getOps<mlir::gpu::GPUModuleOp>().begin(); }
+inline mlir::gpu::GPUModuleOp kernelsOf(mlir::ModuleOp module) {
+  return *module.getOps<mlir::gpu::GPUModuleOp>().begin();
+}
 
 struct LLVMTarget {
   llvm::StringRef triple;

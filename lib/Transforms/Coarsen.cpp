@@ -83,7 +83,8 @@ static void mapToThreads(gpu::GPUFuncOp kernel, const TargetDescription &target)
     position = arith::AddIOp::create(builder, loc, position, resized(body.boxBegin(dimension), type));
     positions.push_back(position);
     index.push_back(resized(position, builder.getI64Type()));
-    inside = inside ? arith::AndIOp::create(builder, loc, inside, below(position, dimension)) : below(position, dimension);
+    inside =
+        inside ? arith::AndIOp::create(builder, loc, inside, below(position, dimension)) : below(position, dimension);
   }
   builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, inside).thenBlock());
   if (width == 1)

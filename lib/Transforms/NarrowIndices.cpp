@@ -47,10 +47,10 @@ private:
     Operation *op = value.getDefiningOp();
     Type type = builder.getI32Type();
     APInt shift;
-    bool distributes = isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
-                                       arith::XOrIOp, arith::SelectOp, UndefinedOp>(op) ||
-                       (isa_and_present<arith::ShLIOp>(op) && matchPattern(op->getOperand(1), m_ConstantInt(&shift)) &&
-                        shift.ult(32));
+    bool distributes =
+        isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+                        arith::SelectOp, UndefinedOp>(op) ||
+        (isa_and_present<arith::ShLIOp>(op) && matchPattern(op->getOperand(1), m_ConstantInt(&shift)) && shift.ult(32));
     if (distributes)
       return narrowed[value] = recreate(op, op->getName(), type);
     builder.setInsertionPointAfterValue(value);
@@ -59,8 +59,10 @@ private:
 
   /// An op beside `op`, on the low halves of its operands.
   Value recreate(Operation *op, OperationName name, Type type) {
-    auto operands = map_to_vector(op->getOperands(), [&](Value x) { return x.getType().isInteger(64) ? narrow(x) : x; });
-    OperationState state(op->getLoc(), name, operands, type, isa<arith::CmpIOp>(op) ? op->getAttrs() : ArrayRef<NamedAttribute>());
+    auto operands =
+        map_to_vector(op->getOperands(), [&](Value x) { return x.getType().isInteger(64) ? narrow(x) : x; });
+    OperationState state(op->getLoc(), name, operands, type,
+                         isa<arith::CmpIOp>(op) ? op->getAttrs() : ArrayRef<NamedAttribute>());
     builder.setInsertionPoint(op);
     return builder.create(state)->getResult(0);
   }
@@ -89,8 +91,8 @@ private:
       kern::Range range = ranges.of(value);
       return ConstantIntRanges::fromSigned(APInt(width, range.low, true), APInt(width, range.high, true));
     };
-    return intrange::evaluatePred(static_cast<intrange::CmpPredicate>(compare.getPredicate()), rangeOf(compare.getLhs()),
-                                  rangeOf(compare.getRhs()));
+    return intrange::evaluatePred(static_cast<intrange::CmpPredicate>(compare.getPredicate()),
+                                  rangeOf(compare.getLhs()), rangeOf(compare.getRhs()));
   }
 
   void plan(Operation *op) {
@@ -136,16 +138,17 @@ private:
   /// A value that a branch or loop passes on is narrowed if it fits, or if only its low half is used. One that grows
   /// from lane to lane is not, as the accesses that it indexes would no longer be seen to be contiguous.
   void planCopies(Operation *op) {
-    if (auto loop = dyn_cast<scf::ForOp>(op); loop && all_of(op->getOperands().take_front(3), [&](Value bound) { return fits(bound); }) &&
-        !loop.getUnsignedCmp() && !isLinear(loop.getInductionVar()) &&
+    if (auto loop = dyn_cast<scf::ForOp>(op);
+        loop && all_of(op->getOperands().take_front(3), [&](Value bound) { return fits(bound); }) &&
+        fits(loop.getInductionVar()) && !isLinear(loop.getInductionVar()) &&
         ranges.of(loop.getUpperBound()).high - 1 + ranges.of(loop.getStep()).high <= INT32_MAX) {
       copies.push_back(loop.getInductionVar());
       copiedOperands.insert_range(make_pointer_range(op->getOpOperands().take_front(3)));
     }
     auto canNarrow = [&](Value value) {
       return !isLinear(value) && (fits(value) || all_of(value.getUses(), [&](OpOperand &use) {
-        return isa<arith::TruncIOp>(use.getOwner()) || copiedOperands.contains(&use);
-      }));
+                                    return isa<arith::TruncIOp>(use.getOwner()) || copiedOperands.contains(&use);
+                                  }));
     };
     SmallVector<Value> candidates(isa<scf::WhileOp>(op) ? ValueRange(op->getRegion(0).getArguments()) : ValueRange());
     append_range(candidates, op->getResults());

@@ -28,8 +28,9 @@ public:
     std::optional<std::string> text = library::find(name);
     context->loadDialect<math::MathDialect>();
     // Each op is verified alone, since the functions that it names are in other entries.
-    if (text && (failed(parseSourceString(*text, block.get(), ParserConfig(context, /*verifyAfterParse=*/false), name)) ||
-                 any_of(*block, [](Operation &op) { return failed(verify(&op)); }))) {
+    if (text &&
+        (failed(parseSourceString(*text, block.get(), ParserConfig(context, /*verifyAfterParse=*/false), name)) ||
+         any_of(*block, [](Operation &op) { return failed(verify(&op)); }))) {
       block->clear();
       broken = true;
     }
@@ -52,7 +53,8 @@ static FailureOr<Operation *> raiseForeignMath(Operation *op) {
     return op;
   StringRef mnemonic = op->getName().stripDialect();
   mnemonic = llvm::StringSwitch<StringRef>(mnemonic).Case("powf", "pow").Case("remf", "fmod").Default(mnemonic);
-  std::optional<RegisteredOperationName> name = RegisteredOperationName::lookup("kern." + mnemonic.str(), op->getContext());
+  std::optional<RegisteredOperationName> name =
+      RegisteredOperationName::lookup("kern." + mnemonic.str(), op->getContext());
   if (!name || !name->hasInterface<NumericOpInterface>())
     return op->emitOpError("is not supported; write it with the ops that kern has");
   OperationState state(op->getLoc(), *name, op->getOperands(), op->getResultTypes());

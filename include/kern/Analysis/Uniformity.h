@@ -5,7 +5,8 @@
 
 namespace kern {
 
-/// Among the lanes of a gang that are running, a value is uniform, grows by a fixed stride from lane to lane, or varies.
+/// Among the lanes of a gang that are running, a value is uniform, grows by a fixed stride from lane to lane, or
+/// varies.
 class UniformityAnalysis {
 public:
   explicit UniformityAnalysis(mlir::Operation *kernel);

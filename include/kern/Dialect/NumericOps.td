@@ -193,8 +193,8 @@ def Kern_WhereOp : Kern_Op<"where", [Kern_Pure, AllTypesMatch<["x", "y", "result
 
 // A generic function names the new type with an attribute or with a value: `%x to f32`, `%x to %t`. A concrete one
 // has it as the type of the result: `%x : si32 to f32`.
-class Kern_ConversionOp<string mnemonic, Type type, list<Trait> traits = [Kern_Pure]> : Kern_Op<mnemonic, traits> {
-  let arguments = (ins type:$x, Optional<Kern_Auto>:$typeValue, OptionalAttr<TypeAttr>:$typeName);
+class Kern_ConversionOp<string mnemonic, Type type, dag options = (ins)> : Kern_Op<mnemonic, [Kern_Pure]> {
+  let arguments = !con((ins type:$x, Optional<Kern_Auto>:$typeValue, OptionalAttr<TypeAttr>:$typeName), options);
   let results = (outs type:$result);
   let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$x), [{
     build($_builder, $_state, type, x, ::mlir::Value(), ::mlir::TypeAttr());
@@ -203,13 +203,14 @@ class Kern_ConversionOp<string mnemonic, Type type, list<Trait> traits = [Kern_P
   let hasVerifier = 1;
 }
 
-def Kern_CastOp : Kern_ConversionOp<"cast", Kern_Any> {
+def Kern_CastOp : Kern_ConversionOp<"cast", Kern_Any, (ins UnitAttr:$weak)> {
   let summary = "Converts a number, or forgets something about a view";
   let description = [{
     An integer wraps to a narrower one. A float truncates to an integer and saturates, and NaN gives 0. Conversions to a
     float round once. A cast to `i1` is `x != 0`. A view can be cast to a type that promises less.
 
     In a generic function, a cast to `i1` gives the truth of any value, and a cast to `!kern.weak` gives a weak float.
+    That becomes a cast to `f64` marked `{weak}`, which a later cast to a float type skips.
 
     ```mlir
     %a = kern.cast %x to f32

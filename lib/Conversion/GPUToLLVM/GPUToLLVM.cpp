@@ -27,7 +27,8 @@ namespace {
 /// Lowers kern's own ops.
 class MemoryLowering {
 public:
-  MemoryLowering(Operation *gpuModule, const LLVMTypeConverter &converter) : gpuModule(gpuModule), converter(converter) {}
+  MemoryLowering(Operation *gpuModule, const LLVMTypeConverter &converter)
+      : gpuModule(gpuModule), converter(converter) {}
 
   using Rewriter = ConversionPatternRewriter;
 
@@ -55,7 +56,8 @@ public:
     Value value = operands.getValue();
     auto alignment = static_cast<unsigned>(op.getAlignment());
     if (isa<VectorType>(place.getType()))
-      LLVM::masked_scatter::create(rewriter, loc, value, place, maskOrAll(operands.getMask(), value, rewriter), alignment);
+      LLVM::masked_scatter::create(rewriter, loc, value, place, maskOrAll(operands.getMask(), value, rewriter),
+                                   alignment);
     else if (op.getMask())
       LLVM::MaskedStoreOp::create(rewriter, loc, value, place, operands.getMask(), alignment);
     else
@@ -71,7 +73,8 @@ public:
 
   Value lower(MemLocalOp op, MemLocalOp::Adaptor, Rewriter &rewriter) {
     Type bytes = LLVM::LLVMArrayType::get(rewriter.getI8Type(), op.getSize());
-    return LLVM::AllocaOp::create(rewriter, op.getLoc(), typeOf(op), bytes, word(1, op.getLoc(), rewriter), op.getAlignment());
+    return LLVM::AllocaOp::create(rewriter, op.getLoc(), typeOf(op), bytes, word(1, op.getLoc(), rewriter),
+                                  op.getAlignment());
   }
 
   Value lower(MemTableOp op, MemTableOp::Adaptor, Rewriter &rewriter) {
@@ -79,9 +82,10 @@ public:
     LLVM::GlobalOp &global = tables[values];
     if (!global) {
       OpBuilder builder = atTop();
-      global = LLVM::GlobalOp::create(builder, op.getLoc(), LLVM::LLVMArrayType::get(values.getElementType(), values.size()),
-                                      /*isConstant=*/true, LLVM::Linkage::Internal, "$table" + std::to_string(tables.size()),
-                                      values, /*alignment=*/8, cast<LLVM::LLVMPointerType>(typeOf(op)).getAddressSpace());
+      global =
+          LLVM::GlobalOp::create(builder, op.getLoc(), LLVM::LLVMArrayType::get(values.getElementType(), values.size()),
+                                 /*isConstant=*/true, LLVM::Linkage::Internal, "$table" + std::to_string(tables.size()),
+                                 values, /*alignment=*/8, cast<LLVM::LLVMPointerType>(typeOf(op)).getAddressSpace());
     }
     return LLVM::AddressOfOp::create(rewriter, op.getLoc(), global);
   }
@@ -108,7 +112,8 @@ public:
       OpBuilder builder = atTop();
       callee = LLVM::LLVMFuncOp::create(builder, op.getLoc(), op.getSymbol(), type);
     }
-    return LLVM::CallOp::create(rewriter, op.getLoc(), type, FlatSymbolRefAttr::get(op.getSymbolAttr()), operands.getArguments())
+    return LLVM::CallOp::create(rewriter, op.getLoc(), type, FlatSymbolRefAttr::get(op.getSymbolAttr()),
+                                operands.getArguments())
         .getResult();
   }
 
@@ -178,7 +183,8 @@ private:
     Value one = LLVM::ConstantOp::create(builder, loc, builder.getI32Type(), 1);
     Value before = LLVM::AtomicRMWOp::create(builder, loc, LLVM::AtomicBinOp::xchg, entry->getArgument(0), one,
                                              LLVM::AtomicOrdering::monotonic);
-    LLVM::CondBrOp::create(builder, loc, LLVM::ICmpOp::create(builder, loc, LLVM::ICmpPredicate::eq, before, one), done, write);
+    LLVM::CondBrOp::create(builder, loc, LLVM::ICmpOp::create(builder, loc, LLVM::ICmpPredicate::eq, before, one), done,
+                           write);
     return function;
   }
 
@@ -195,7 +201,8 @@ public:
   MemoryPattern(const LLVMTypeConverter &converter, MemoryLowering &lowering)
       : ConvertOpToLLVMPattern<Op>(converter), lowering(lowering) {}
 
-  LogicalResult matchAndRewrite(Op op, typename Op::Adaptor operands, ConversionPatternRewriter &rewriter) const override {
+  LogicalResult matchAndRewrite(Op op, typename Op::Adaptor operands,
+                                ConversionPatternRewriter &rewriter) const override {
     Value result = lowering.lower(op, operands, rewriter);
     result ? rewriter.replaceOp(op, result) : rewriter.eraseOp(op);
     return success();

@@ -72,7 +72,8 @@ LogicalResult Flattener::convertBlock(Block &block) {
 }
 
 LogicalResult Flattener::convertStructured(Operation *op) {
-  OperationState state(loc, op->getName(), leavesOf(op->getOperands()), leafTypes(op->getResultTypes()), op->getAttrs());
+  OperationState state(loc, op->getName(), leavesOf(op->getOperands()), leafTypes(op->getResultTypes()),
+                       op->getAttrs());
   for (size_t count = op->getNumRegions(); count > 0; --count)
     state.addRegion();
   Operation *flat = builder.create(state);
@@ -128,9 +129,12 @@ LogicalResult Flattener::convertOp(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case<ConstantOp, arith::ConstantOp>([&](auto constant) {
         auto bits = dyn_cast<IntegerAttr>(constant.getValue());
-        gives(bits ? integer(bits.getValue().getSExtValue(), signless(type)) : make<arith::ConstantOp>(constant.getValue()));
+        gives(bits ? integer(bits.getValue().getSExtValue(), signless(type))
+                   : make<arith::ConstantOp>(constant.getValue()));
       })
-      .Case([&](UndefinedOp) { gives(map_to_vector(leafTypes(type), [&](Type leaf) { return make<UndefinedOp>(leaf); })); })
+      .Case([&](UndefinedOp) {
+        gives(map_to_vector(leafTypes(type), [&](Type leaf) { return make<UndefinedOp>(leaf); }));
+      })
       .Case([&](CmpOp cmp) { gives(compare(cmp.getPredicate(), operandType, operands[0], operands[1])); })
       .Case<WhereOp, arith::SelectOp>([&](auto) {
         Values chosen;
@@ -140,7 +144,8 @@ LogicalResult Flattener::convertOp(Operation *op) {
       })
       .Case([&](CastOp) { isScalar(type) ? gives(cast(operands[0], operandType, type)) : gives(operands); })
       .Case([&](BitcastOp) {
-        gives(signless(type) == operands[0].getType() ? operands[0] : make<arith::BitcastOp>(signless(type), operands[0]));
+        gives(signless(type) == operands[0].getType() ? operands[0]
+                                                      : make<arith::BitcastOp>(signless(type), operands[0]));
       })
       .Case([&](MakeOp) { gives(operands); })
       .Case([&](GetOp get) { gives(ValueRange(operands).drop_front(itemRange(operandType, get.getPosition()).first)); })
@@ -176,8 +181,9 @@ LogicalResult Flattener::convert(FuncOp function) {
   if (!function.getOutline() || function.walk(visit).wasInterrupted())
     return function.emitError("the low-level form has no such function; run --kern-inline first");
   Block &body = function.getBlock();
-  auto flat = func::FuncOp::create(builder, loc, mangle(function.getSymName()),
-                                   builder.getFunctionType(leafTypes(body.getArgumentTypes()), leafTypes(function.getResults())));
+  auto flat = func::FuncOp::create(
+      builder, loc, mangle(function.getSymName()),
+      builder.getFunctionType(leafTypes(body.getArgumentTypes()), leafTypes(function.getResults())));
   flat.setPrivate();
   builder.setInsertionPointToEnd(flat.addEntryBlock());
   define(body.getArguments(), flat.getArguments());
@@ -190,7 +196,8 @@ LogicalResult Flattener::convert(FuncOp function) {
 LogicalResult convertKernToGpu(ModuleOp module) {
   module.getContext()->loadDialect<gpu::GPUDialect, func::FuncDialect, math::MathDialect>();
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
-  auto routines = filter_to_vector(make_pointer_range(*module.getBody()), [](Operation *op) { return !isa<ProgramOp>(op); });
+  auto routines =
+      filter_to_vector(make_pointer_range(*module.getBody()), [](Operation *op) { return !isa<ProgramOp>(op); });
   auto gpuModule = gpu::GPUModuleOp::create(builder, module.getLoc(), "$kernels");
   module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(), builder.getUnitAttr());
   SmallVector<Attribute> sites;

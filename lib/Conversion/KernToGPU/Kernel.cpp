@@ -78,14 +78,16 @@ void Flattener::convertPrint(PrintOp op) {
   constexpr int64_t kWordSize = sizeof(uint64_t);
   Values words = siteWords(op, op.getMessage(), op.getValues());
   Value log = streamWord(kLogWord);
-  Value first = make<MemAtomicAddOp>(word(std::ssize(words)), streamWord(kStatusWord), word(offsetof(StreamStatus, logWords)));
+  Value first =
+      make<MemAtomicAddOp>(word(std::ssize(words)), streamWord(kStatusWord), word(offsetof(StreamStatus, logWords)));
   Value fits = test(arith::CmpIPredicate::sle, first, static_cast<int64_t>(kLogCapacity) - std::ssize(words));
   auto choice = scf::IfOp::create(builder, loc, fits, /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(choice.thenBlock());
   Value offset = add(mul(first, word(kWordSize)), word(offsetof(PrintLog, words)));
   for (auto [position, value] : enumerate(words))
-    MemStoreOp::create(builder, loc, value, log, add(offset, word(kWordSize * static_cast<int64_t>(position))), nullptr, kWordSize);
+    MemStoreOp::create(builder, loc, value, log, add(offset, word(kWordSize * static_cast<int64_t>(position))), nullptr,
+                       kWordSize);
   builder.setInsertionPointToStart(choice.elseBlock());
   MemStoreOp::create(builder, loc, word(1), log, word(offsetof(PrintLog, overflowed)), nullptr, kWordSize);
 }
@@ -121,11 +123,13 @@ LogicalResult Flattener::convert(KernelOp kernel) {
   builder.setInsertionPointToEnd(entry);
 
   for (auto [dimension, index] : enumerate(reverse(kernel.getIndices())))
-    define(index, make<arith::IndexCastOp>(builder.getI64Type(), make<gpu::GlobalIdOp>(static_cast<gpu::Dimension>(dimension))));
+    define(index, make<arith::IndexCastOp>(builder.getI64Type(),
+                                           make<gpu::GlobalIdOp>(static_cast<gpu::Dimension>(dimension))));
   unsigned word = kStreamWordCount;
   for (auto [position, parameter] : enumerate(kernel.getParameters())) {
     Values flat;
-    takeParameter(parameter.getType(), is_contained(kernel.getAligned().value_or(ArrayRef<int64_t>()), position), word, flat);
+    takeParameter(parameter.getType(), is_contained(kernel.getAligned().value_or(ArrayRef<int64_t>()), position), word,
+                  flat);
     define(parameter, flat);
   }
   if (failed(allocateLocals(kernel)) || failed(convertBlock(kernel.getBlock())))

@@ -17,7 +17,8 @@ Flattener::View Flattener::viewOf(Value value) {
   size_t rank = flat.size() / 2 - 1;
   bool isChosenLocal = llvm::cast<RootType>(flat[0].getType()).getSpace() == Space::Local && shared &&
                        !flat[0].getDefiningOp<MemLocalOp>();
-  return {isChosenLocal ? shared.getResult() : flat[0], flat[1], Values(flat.slice(2, rank)), Values(flat.take_back(rank))};
+  return {isChosenLocal ? shared.getResult() : flat[0], flat[1], Values(flat.slice(2, rank)),
+          Values(flat.take_back(rank))};
 }
 
 void Flattener::define(Value value, const View &view) {
@@ -54,7 +55,8 @@ void Flattener::forEachLeaf(Type type, int64_t offset, function_ref<void(Type, i
     return visit(type, offset);
   auto record = dyn_cast<StructType>(type);
   for (auto [position, item] : enumerate(itemTypes(type)))
-    forEachLeaf(item, offset + (record ? record.getOffset(position) : static_cast<int64_t>(position) * sizeOf(item)), visit);
+    forEachLeaf(item, offset + (record ? record.getOffset(position) : static_cast<int64_t>(position) * sizeOf(item)),
+                visit);
 }
 
 static uint64_t alignmentAt(Value view, Type leaf, int64_t offset) {
@@ -176,7 +178,8 @@ static FailureOr<bool> meetsOtherArrays(LocalOp local) {
     for (OpOperand &use : aliases[next].getUses()) {
       Operation *user = use.getOwner();
       SmallVector<Value, 2> copies = outgoingValues(use);
-      if (Operation *loop = user->getParentOp(); isa<scf::YieldOp>(user) && !isa<scf::IfOp>(loop) && loop->isAncestor(local))
+      if (Operation *loop = user->getParentOp();
+          isa<scf::YieldOp>(user) && !isa<scf::IfOp>(loop) && loop->isAncestor(local))
         return local.emitError("a local array that is made in a loop cannot be kept for a later iteration, or for "
                                "after the loop; make it before the loop");
       meets |= !copies.empty() || isa<WhereOp>(user);
@@ -203,7 +206,8 @@ LogicalResult Flattener::allocateLocals(KernelOp kernel) {
     FailureOr<bool> meets = meetsOtherArrays(op);
     if (failed(meets))
       return WalkResult::interrupt();
-    MemLocalOp allocation = *meets && shared ? shared : MemLocalOp::create(builder, loc, rootType, uint64_t{0}, kAlignment);
+    MemLocalOp allocation =
+        *meets && shared ? shared : MemLocalOp::create(builder, loc, rootType, uint64_t{0}, kAlignment);
     shared = *meets ? allocation : shared;
     uint64_t bytes = llvm::alignTo(bytesOf(op), kAlignment);
     locals[op] = {allocation, allocation.getSize()};
@@ -244,7 +248,8 @@ void Flattener::convertTable(TableOp op) {
   else if (isInteger(element))
     values = values.bitcast(signless(element));
   values = values.reshape(RankedTensorType::get(values.size(), values.getElementType()));
-  define(op, staticView(make<MemTableOp>(RootType::get(builder.getContext(), Space::Constant), values), word(0), op.getType()));
+  define(op, staticView(make<MemTableOp>(RootType::get(builder.getContext(), Space::Constant), values), word(0),
+                        op.getType()));
 }
 
 } // namespace kern

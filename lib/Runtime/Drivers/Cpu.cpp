@@ -95,6 +95,9 @@ void *openLibrary(std::span<const uint8_t> image) {
       failToLoad("write");
     image = image.subspan(std::max<ssize_t>(written, 0));
   }
+  // Without AVX2, code calls these for f16 and for fma. It names no library, so they must be in the global scope.
+  [[maybe_unused]] static const std::array kSupport = {dlopen("libm.so.6", RTLD_LAZY | RTLD_GLOBAL),
+                                                       dlopen("libgcc_s.so.1", RTLD_LAZY | RTLD_GLOBAL)};
   std::string path = uniquePath(file.descriptor);
   void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library) {

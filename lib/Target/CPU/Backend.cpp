@@ -34,7 +34,8 @@ static void wrapKernel(gpu::GPUFuncOp kernel) {
     int64_t position = argument.getArgNumber();
     bool inBox = position < boxSize;
     Value offset = arith::ConstantIntOp::create(builder, loc, 8 * (inBox ? position : position - boxSize), 64);
-    Value word = MemLoadOp::create(builder, loc, builder.getI64Type(), entry->getArgument(inBox ? 0 : 1), offset, nullptr, 8);
+    Value word =
+        MemLoadOp::create(builder, loc, builder.getI64Type(), entry->getArgument(inBox ? 0 : 1), offset, nullptr, 8);
     argument.replaceAllUsesWith(argument.getType() == root ? MemRootOp::create(builder, loc, root, word) : word);
   }
   Block &body = kernel.getBody().front();
@@ -54,7 +55,7 @@ static FailureOr<std::string> link(Location loc, StringRef object) {
   SmallString<128> folder;
   if (std::error_code error = llvm::sys::fs::createUniqueDirectory("kern", folder))
     return emitError(loc) << "cannot make a temporary folder to link in (see TMPDIR): " << error.message();
-  llvm::scope_exit cleanUp([&] { (void)llvm::sys::fs::remove_directories(folder); });
+  llvm::scope_exit cleanUp([&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
   std::string input = (folder + "/kernels.o").str();
   std::string output = (folder + "/kernels.so").str();
   llvm::Error written = llvm::writeToOutput(input, [&](raw_ostream &stream) {
@@ -69,8 +70,9 @@ static FailureOr<std::string> link(Location loc, StringRef object) {
   std::scoped_lock lock(mutex);
   std::string messages;
   llvm::raw_string_ostream log(messages);
-  lld::Result result = lld::lldMain({"ld.lld", "-shared", "--threads=1", "-z", "norelro", input.c_str(), "-o", output.c_str()},
-                                    log, log, {{lld::Gnu, &lld::elf::link}});
+  lld::Result result =
+      lld::lldMain({"ld.lld", "-shared", "--threads=1", "-z", "norelro", input.c_str(), "-o", output.c_str()}, log, log,
+                   {{lld::Gnu, &lld::elf::link}});
   auto linked = llvm::MemoryBuffer::getFile(output);
   if (result.retCode != 0 || !linked)
     return emitError(loc) << "linking failed: " << messages;

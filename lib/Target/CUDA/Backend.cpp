@@ -40,10 +40,13 @@ static LogicalResult linkLibdevice(Location loc, llvm::Module &code) {
     return success();
   auto libdevice = llvm::getLazyBitcodeModule({library::libdevice(), "libdevice"}, code.getContext());
   if (!libdevice)
-    return emitError(loc) << "kern.extern needs libdevice, which this kern was built without: " << toString(libdevice.takeError());
+    return emitError(loc) << "kern.extern needs libdevice, which this kern was built without: "
+                          << toString(libdevice.takeError());
   for (llvm::Function &function : make_filter_range(code, isExtern)) {
     llvm::Function *definition = (*libdevice)->getFunction(function.getName());
-    auto matches = [&](llvm::User *call) { return cast<llvm::CallBase>(call)->getFunctionType() == definition->getFunctionType(); };
+    auto matches = [&](llvm::User *call) {
+      return cast<llvm::CallBase>(call)->getFunctionType() == definition->getFunctionType();
+    };
     if (!definition || definition->isDeclaration() || !all_of(function.users(), matches))
       return emitError(loc) << "libdevice has no function '" << function.getName() << "' with these types";
   }

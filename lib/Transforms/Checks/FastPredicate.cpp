@@ -218,7 +218,14 @@ bool FastPredicate::assumeInBounds(Operation *access, Value index, Value extent)
   provisos.clear();
   budget = 256;
   bool understood = true;
-  for (Region *region = access->getParentRegion(); region != &kernel.getBodyRegion(); region = region->getParentRegion()) {
+  size_t depth = 0;
+  for (Region *region = access->getParentRegion(); region != &kernel.getBodyRegion();
+       region = region->getParentRegion()) {
+    constexpr size_t kMostGuards = 32;
+    if (++depth > kMostGuards) {
+      understood = false;
+      break;
+    }
     Operation *parent = region->getParentOp();
     if (auto branch = dyn_cast<scf::IfOp>(parent))
       understood &= addGuards(branch.getCondition(), region == &branch.getThenRegion());

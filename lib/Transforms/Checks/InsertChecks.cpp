@@ -44,10 +44,10 @@ private:
 
   void checkIndex(Operation *access, Value view, uint64_t axis, Value index) {
     // An earlier check of the same index has ended the thread if it failed.
-    SmallVector<Block *, 1> &blocks = checked[{view, axis, index}];
-    if (any_of(blocks, [&](Block *block) { return block->findAncestorOpInBlock(*access) != nullptr; }))
+    Block *&earlier = checked[{view, axis, index}];
+    if (earlier && earlier->findAncestorOpInBlock(*access))
       return;
-    blocks.push_back(access->getBlock());
+    earlier = access->getBlock();
     Value extent = build.extent(view, axis);
     if (predicate && predicate->assumeInBounds(access, index, extent))
       return;
@@ -70,16 +70,19 @@ private:
       Value extent = build.extent(view, axis);
       Value stride = build.stride(view, axis);
       spacing = build.make<WhereOp>(build.equal(size, one), stride, spacing);
-      even = build.both(even, build.either(build.equal(extent, one), build.equal(stride, build.make<MulOp>(spacing, size))));
+      even = build.both(even,
+                        build.either(build.equal(extent, one), build.equal(stride, build.make<MulOp>(spacing, size))));
       size = build.make<MulOp>(size, extent);
     }
     if (!type.isContiguous() && type.getRank() > 1)
-      require(build.either(even, build.equal(size, zero)), "cannot reshape a view whose elements are not evenly spaced");
+      require(build.either(even, build.equal(size, zero)),
+              "cannot reshape a view whose elements are not evenly spaced");
 
     Value product = one;
     for (Value extent : op.getExtents()) {
       Value next = build.make<MulOp>(product, extent);
-      Value fits = build.both(build.equal(build.make<MulHiOp>(product, extent), zero), build.less(build.number(-1), next));
+      Value fits =
+          build.both(build.equal(build.make<MulHiOp>(product, extent), zero), build.less(build.number(-1), next));
       require(build.both(fits, build.less(build.number(-1), extent)), "cannot reshape to an extent of {}", extent);
       product = next;
     }
@@ -102,7 +105,7 @@ private:
 
   Arithmetic build;
   FastPredicate *predicate;
-  DenseMap<std::tuple<Value, uint64_t, Value>, SmallVector<Block *, 1>> checked;
+  DenseMap<std::tuple<Value, uint64_t, Value>, Block *> checked;
 };
 
 } // namespace
@@ -121,14 +124,16 @@ static void checkRoutine(Operation *routine, bool enabled, FastPredicate *predic
   });
 }
 
-/// A weak argument arrives as f64. If the kernel only ever narrows it, the host can do that, and the device needs no f64.
+/// A weak argument arrives as f64. If the kernel only ever narrows it, the host can do that, and the device needs no
+/// f64.
 static void narrowFloatParameters(KernelOp kernel) {
   for (BlockArgument parameter : kernel.getParameters()) {
     if (!parameter.getType().isF64() || parameter.use_empty())
       continue;
     auto narrowedTo = [](Operation *user) { return isa<CastOp>(user) ? user->getResult(0).getType() : Type(); };
     Type type = narrowedTo(*parameter.user_begin());
-    if (type && isFloat(type) && all_of(parameter.getUsers(), [&](Operation *user) { return narrowedTo(user) == type; }))
+    if (type && isFloat(type) &&
+        all_of(parameter.getUsers(), [&](Operation *user) { return narrowedTo(user) == type; }))
       parameter.setType(type);
   }
 }

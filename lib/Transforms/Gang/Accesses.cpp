@@ -18,8 +18,8 @@ static Type accessedType(Operation *access) {
 /// Scales and extends a varying index again, here. Instruction selection sees one block at a time, and a bounds check
 /// ends the block in which that was first done; it could then not use a gather with 32-bit indices.
 Value Widener::remakeIndex(Value term) {
-  if (auto product = term.getDefiningOp<arith::MulIOp>(); product && matchPattern(product.getRhs(), m_Constant()) &&
-                                                          analysis.isVarying(product.getLhs()))
+  if (auto product = term.getDefiningOp<arith::MulIOp>();
+      product && matchPattern(product.getRhs(), m_Constant()) && analysis.isVarying(product.getLhs()))
     return make<arith::MulIOp>(remakeIndex(product.getLhs()), vector(product.getRhs()));
   auto extension = term.getDefiningOp<arith::ExtSIOp>();
   if (!extension || isBool(extension.getIn().getType()))
@@ -33,13 +33,15 @@ Value Widener::offsetsOf(Value offset) {
   Value base = integer(0, word);
   Value varying;
   uint64_t stride = 0;
+  constexpr unsigned kMostSums = 16;
+  unsigned sums = 0;
   for (Values terms = {offset}; !terms.empty();) {
     Value term = terms.pop_back_val();
     auto sum = term.getDefiningOp<arith::AddIOp>();
     if (std::optional<int64_t> own = analysis.strideOf(term)) {
       base = builder.createOrFold<arith::AddIOp>(loc, scalar(term), base);
       stride += *own;
-    } else if (sum && terms.size() < 16) {
+    } else if (sum && ++sums <= kMostSums) {
       terms.append({sum.getLhs(), sum.getRhs()});
     } else {
       Value part = remakeIndex(term);
@@ -58,7 +60,8 @@ Value Widener::offsetsOf(Value offset) {
 Widener::Place Widener::locateLocal(Value root, Value offset, uint64_t alignment, unsigned size) {
   auto isAlike = [&](Operation *user) {
     return bytesOf(accessedType(user)) == size &&
-           (isa<MemLoadOp>(user) ? cast<MemLoadOp>(user).getAlignment() : cast<MemStoreOp>(user).getAlignment()) == size;
+           (isa<MemLoadOp>(user) ? cast<MemLoadOp>(user).getAlignment() : cast<MemStoreOp>(user).getAlignment()) ==
+               size;
   };
   auto [entry, isNew] = interleaves.try_emplace(root);
   if (isNew)

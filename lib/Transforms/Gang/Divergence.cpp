@@ -96,7 +96,8 @@ void Widener::emitMaskedBranch(scf::IfOp op) {
   auto emitSide = [&](Region &region) {
     bool isThen = &region == &op.getThenRegion();
     Value lanes = vector(condition);
-    llvm::SaveAndRestore outer(mask, restrict(isThen ? lanes : make<arith::XOrIOp>(lanes, integer(-1, lanes.getType()))));
+    llvm::SaveAndRestore outer(mask,
+                               restrict(isThen ? lanes : make<arith::XOrIOp>(lanes, integer(-1, lanes.getType()))));
     auto run = [&] {
       emitBlock(region.front());
       Values merged = results;
@@ -154,11 +155,13 @@ void Widener::emitMaskedBranch(scf::IfOp op) {
 /// If `result` is the last value of a counter that every iteration adds the same constant to: that constant.
 std::optional<int64_t> Widener::stepOfCounter(scf::WhileOp op, Value result) {
   auto counter = dyn_cast<BlockArgument>(incomingOperands(result).front()->get());
-  if (!counter || counter.getOwner() != op.getBeforeBody() || !counter.getType().isInteger(std::max(shape.maskBits, 32U)))
+  if (!counter || counter.getOwner() != op.getBeforeBody() ||
+      !counter.getType().isInteger(std::max(shape.maskBits, 32U)))
     return std::nullopt;
   auto origin = [&](Value value) {
     for (;;) {
-      auto sources = filter_to_vector(incomingOperands(value), [](OpOperand *source) { return !isUndefined(source->get()); });
+      auto sources =
+          filter_to_vector(incomingOperands(value), [](OpOperand *source) { return !isUndefined(source->get()); });
       bool passesThrough = value.getDefiningOp<scf::IfOp>() || value.getParentBlock() == op.getAfterBody();
       if (sources.size() != 1 || !passesThrough || value.getDefiningOp<scf::WhileOp>())
         return value;
@@ -173,8 +176,8 @@ std::optional<int64_t> Widener::stepOfCounter(scf::WhileOp op, Value result) {
 }
 
 /// The loop runs until every lane has left. A lane that has left goes on computing garbage, so only the results that
-/// are read after the loop are blended under the mask; the other carried values cost nothing extra. A result that counts
-/// iterations is cheaper still: it grows in the lanes that go on.
+/// are read after the loop are blended under the mask; the other carried values cost nothing extra. A result that
+/// counts iterations is cheaper still: it grows in the lanes that go on.
 void Widener::emitLoop(scf::WhileOp op) {
   llvm::SaveAndRestore outer(mask);
   Location start = loc;
@@ -212,7 +215,8 @@ void Widener::emitLoop(scf::WhileOp op) {
     else if (*step == 1 && shape.maskBits > 1)
       forwarded.push_back(make<arith::SubIOp>(sofar, staying));
     else
-      forwarded.push_back(make<arith::SelectOp>(toBits(staying), make<arith::AddIOp>(sofar, integer(*step, sofar.getType())), sofar));
+      forwarded.push_back(
+          make<arith::SelectOp>(toBits(staying), make<arith::AddIOp>(sofar, integer(*step, sofar.getType())), sofar));
   }
   forwarded.push_back(staying);
   scf::ConditionOp::create(builder, start, any(staying), forwarded);

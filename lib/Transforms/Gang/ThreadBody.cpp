@@ -73,7 +73,8 @@ void ThreadBody::emitGang(OpBuilder &builder, const GangShape &shape, ValueRange
       continue;
     constexpr uint64_t kCacheLine = 64;
     OpBuilder top(local);
-    gangLocals[local] = MemLocalOp::create(top, local.getLoc(), local.getType(), local.getSize() * shape.width, kCacheLine);
+    gangLocals[local] =
+        MemLocalOp::create(top, local.getLoc(), local.getType(), local.getSize() * shape.width, kCacheLine);
   }
   Widener(builder, kernel.getLoc(), shape, analysis, gangLocals).run(ops, index, count, mostlyFull);
 }

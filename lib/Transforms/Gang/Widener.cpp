@@ -30,7 +30,8 @@ Type Widener::typeFor(Value original) {
 Value Widener::integer(int64_t number, Type type) {
   Type element = getElementTypeOrSelf(type);
   TypedAttr value = builder.getIntegerAttr(element, APInt(element.getIntOrFloatBitWidth(), number, true, true));
-  return make<arith::ConstantOp>(type == element ? value : cast<TypedAttr>(DenseElementsAttr::get(cast<VectorType>(type), value)));
+  return make<arith::ConstantOp>(
+      type == element ? value : cast<TypedAttr>(DenseElementsAttr::get(cast<VectorType>(type), value)));
 }
 
 /// 0, stride, 2 * stride, ...
@@ -62,7 +63,8 @@ Value Widener::vector(Value original) {
   if (!cached) {
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointAfterValue(value);
-    cached = isUndefined(value) ? make<UndefinedOp>(type) : builder.createOrFold<vector::BroadcastOp>(loc, type, toLane(value));
+    cached = isUndefined(value) ? make<UndefinedOp>(type)
+                                : builder.createOrFold<vector::BroadcastOp>(loc, type, toLane(value));
   }
   return cached;
 }
@@ -76,7 +78,8 @@ Value Widener::lane(Value original, Value number) {
   if (auto extension = original.getDefiningOp<arith::ExtSIOp>())
     return make<arith::ExtSIOp>(type, lane(extension.getIn(), number));
   if (std::optional<int64_t> stride = analysis.strideOf(original)) {
-    Value distance = make<arith::MulIOp>(make<arith::ExtUIOp>(builder.getI64Type(), number), integer(*stride, builder.getI64Type()));
+    Value distance =
+        make<arith::MulIOp>(make<arith::ExtUIOp>(builder.getI64Type(), number), integer(*stride, builder.getI64Type()));
     return make<arith::AddIOp>(scalar(original), type.isInteger(64) ? distance : make<arith::TruncIOp>(type, distance));
   }
   Value position = make<arith::IndexCastUIOp>(builder.getIndexType(), number);
@@ -207,7 +210,8 @@ void Widener::emitOnVectors(Operation *op) {
     if (isCondition && analysis.isUniform(operand))
       operands.push_back(scalar(operand));
     else
-      operands.push_back(isBool(operand.getType()) && (isCondition || !keepsMasks) ? toBits(vector(operand)) : vector(operand));
+      operands.push_back(isBool(operand.getType()) && (isCondition || !keepsMasks) ? toBits(vector(operand))
+                                                                                   : vector(operand));
   }
   if (mask && isa<arith::DivSIOp, arith::DivUIOp, arith::RemUIOp>(op) && !analysis.isUniform(op->getOperand(1)))
     operands[1] = make<arith::SelectOp>(toBits(mask), operands[1], integer(1, operands[1].getType()));
@@ -262,7 +266,8 @@ void Widener::run(ArrayRef<Operation *> ops, ValueRange firstIndex, Value count,
   if (count) {
     Type word = builder.getI32Type();
     Value running = make<arith::TruncIOp>(word, make<arith::MinSIOp>(count, integer(shape.width, count.getType())));
-    mask = toMask(make<arith::CmpIOp>(IntegerTest::slt, steps(1, word), make<vector::BroadcastOp>(vectorOf(word), running)));
+    mask = toMask(
+        make<arith::CmpIOp>(IntegerTest::slt, steps(1, word), make<vector::BroadcastOp>(vectorOf(word), running)));
     mayBeFull = mostlyFull;
   }
   for (Operation *op : ops)

@@ -18,8 +18,8 @@ public:
   using Value = mlir::Value;
   using Values = llvm::SmallVector<Value>;
 
-  Widener(const mlir::OpBuilder &builder, mlir::Location loc, const GangShape &shape, const UniformityAnalysis &analysis,
-          const llvm::DenseMap<Value, Value> &locals)
+  Widener(const mlir::OpBuilder &builder, mlir::Location loc, const GangShape &shape,
+          const UniformityAnalysis &analysis, const llvm::DenseMap<Value, Value> &locals)
       : builder(builder), loc(loc), shape(shape), analysis(analysis), locals(locals) {}
 
   void run(llvm::ArrayRef<mlir::Operation *> ops, mlir::ValueRange firstIndex, Value count, bool mostlyFull);

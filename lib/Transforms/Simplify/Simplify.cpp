@@ -1,4 +1,5 @@
 // --kern-simplify. It serves concrete kern and the low-level form alike, so it knows both dialects' selects and logic.
+#include "ChosenFloats.h"
 #include "DeadCode.h"
 #include "kern/Analysis/Flow.h"
 #include "kern/Dialect/Ops.h"
@@ -188,8 +189,8 @@ private:
         visit(block);
     }
     assumed.erase(condition);
-    if (Block *otherwise = branch.elseBlock(); otherwise && otherwise->without_terminator().empty() &&
-                                               branch.getNumResults() == 0)
+    if (Block *otherwise = branch.elseBlock();
+        otherwise && otherwise->without_terminator().empty() && branch.getNumResults() == 0)
       otherwise->erase();
     if (branch.getNumResults() == 0)
       return;
@@ -273,6 +274,7 @@ LogicalResult kern::simplify(ModuleOp module) {
       return WalkResult::skip();
     // Dead code makes a branch look dearer than it is, so it goes before each walk.
     eraseDeadCode(op);
+    narrowChosenFloats(op);
     size_t size = SIZE_MAX;
     for (int round = 0; round < 4; ++round) {
       Simplifier(op).run();

@@ -95,8 +95,9 @@ std::string Abstract::describe() const {
 }
 
 bool Abstract::operator==(const Abstract &other) const {
-  return kind == other.kind && weak == other.weak && fromEnd == other.fromEnd && type == other.type &&
-         constant == other.constant && value == other.value && (children == other.children || items() == other.items());
+  return kind == other.kind && weak == other.weak && pending == other.pending && fromEnd == other.fromEnd &&
+         type == other.type && constant == other.constant && value == other.value &&
+         (children == other.children || items() == other.items());
 }
 
 llvm::hash_code hash_value(const Abstract &abstract) {
@@ -167,15 +168,22 @@ Abstract join(const Abstract &a, const Abstract &b) {
     return a;
   if (a.is(Kind::Dead) || b.is(Kind::Conflict))
     return b;
+  if (a.is(Kind::Unassigned) && b.is(Kind::Unassigned))
+    return a.pending ? a : b;
   if (a.is(Kind::Unassigned) || b.is(Kind::Unassigned))
     return joinUnassigned(a.is(Kind::Unassigned) ? b : a);
 
   if (a.is(Kind::Number) && b.is(Kind::Number)) {
     Abstract joined = promote(a, b);
-    for (const Abstract *side : {&a, &b})
-      if (side->isWeakInteger() && isInteger(joined.type) && !fitsIn(side->constant, joined.type))
-        joined.type = fitsIn(side->constant, side->type) ? side->type
-                                                         : IntegerType::get(a.type.getContext(), 64, IntegerType::Unsigned);
+    // A literal that does not fit needs a wider type. If none holds both sides, converting it will report that.
+    for (auto [side, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+      if (!side->isWeakInteger() || !isInteger(joined.type) || fitsIn(side->constant, joined.type))
+        continue;
+      Type wide = IntegerType::get(a.type.getContext(), 64,
+                                   fitsIn(side->constant, side->type) ? IntegerType::Signed : IntegerType::Unsigned);
+      if (other->weak || holdsEveryValue(wide, other->type))
+        joined.type = wide;
+    }
     return joined;
   }
   if (a.is(Kind::Opaque) && a.type == b.type)

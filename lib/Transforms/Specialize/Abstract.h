@@ -28,6 +28,8 @@ struct Abstract {
   Kind kind = Kind::Dead;
   /// A weak integer is always a constant, of kWeakBits; `type` is then si64. A weak float is held as f64.
   bool weak = false;
+  /// Unassigned so far, but a later part of the loop that is being typed assigns it.
+  bool pending = false;
   /// A negative constant that, as an index, counts from the end.
   bool fromEnd = false;
   mlir::Type type;
@@ -60,7 +62,8 @@ struct Abstract {
   bool operator==(const Abstract &other) const;
 };
 
-llvm::hash_code hash_value(const Abstract &abstract); // NOLINT(readability-identifier-naming): LLVM looks for this name.
+llvm::hash_code
+hash_value(const Abstract &abstract); // NOLINT(readability-identifier-naming): LLVM looks for this name.
 
 /// Whether the weak integer `constant` is a value of the integer type `type`.
 bool fitsIn(mlir::Attribute constant, mlir::Type type);

@@ -3,6 +3,8 @@
 
 #include "kern/Dialect/ViewTypes.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 using namespace mlir;
 
 namespace kern {
@@ -67,8 +69,8 @@ Interpreter::Result Interpreter::get(const Abstract &aggregate, Attribute key) {
 }
 
 Interpreter::Result Interpreter::set(const Abstract &aggregate, Attribute key, const Abstract &value) {
-  if (auto number = dyn_cast<IntegerAttr>(key); number && number.getValue().ult(aggregate.items().size()) &&
-                                                aggregate.is(Kind::Tuple)) {
+  if (auto number = dyn_cast<IntegerAttr>(key);
+      number && number.getValue().ult(aggregate.items().size()) && aggregate.is(Kind::Tuple)) {
     std::vector<Abstract> items = aggregate.items();
     items[number.getInt()] = value;
     return Abstract::ofItems(Kind::Tuple, std::move(items));
@@ -92,10 +94,12 @@ Interpreter::Result Interpreter::checkedPosition(const Abstract &key, size_t cou
   KERN_TRY(at, position(key, extent));
   Type magnitude = builder.getIntegerType(64, /*isSigned=*/false);
   Abstract inside = emit<CmpOp>(Predicate::Lt, emit<CastOp>(magnitude, at), emit<CastOp>(magnitude, extent));
-  if (inside.integer() == 0 || count == 0)
+  // Under a run-time guard, a constant that is out of bounds may never be used.
+  bool isGuarded = isa<scf::IfOp>(builder.getInsertionBlock()->getParentOp());
+  if (count == 0 || (inside.integer() == 0 && !isGuarded))
     return error() << "index " << key.integer().value_or(0) << " is out of bounds for length " << count;
   require(inside, "index {} is out of bounds for length {}", {at, extent}, /*bounds=*/true);
-  return at;
+  return inside.integer() == 0 ? index(0) : at;
 }
 
 Interpreter::Result Interpreter::pick(Abstracts items, const Abstract &key) {

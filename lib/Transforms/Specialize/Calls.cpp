@@ -69,11 +69,22 @@ Interpreter::Result Interpreter::call(StringAttr name, Abstracts given, ArrayRef
     return callConcrete(callee, arguments, calleeMode);
 
   std::vector<Abstract> shapes;
-  SmallVector<Value> operands;
   for (const Abstract &argument : arguments)
-    if (failed(appendValues(shapes.emplace_back(withHoles(argument)), argument, operands)))
+    shapes.push_back(withHoles(argument));
+  FailureOr<Specializer::Specialization> specialization = engine.specialize(callee, shapes, calleeMode, loc);
+  // Raising for these types is an error now. Raising for values that merely happen to be known waits for run time.
+  if (succeeded(specialization) && specialization->certainRaise) {
+    llvm::transform(shapes, shapes.begin(),
+                    [](const Abstract &shape) { return shape.weak ? shape : withoutConstants(shape); });
+    specialization = engine.specialize(callee, shapes, calleeMode, loc);
+  }
+  KERN_TRY(made, specialization);
+  if (made.certainRaise)
+    return engine.reportRaise(made.certainRaise, name, shapes, loc);
+  SmallVector<Value> operands;
+  for (auto [shape, argument] : zip_equal(shapes, arguments))
+    if (failed(appendValues(shape, argument, operands)))
       return failure();
-  KERN_TRY(made, engine.specialize(callee, std::move(shapes), calleeMode, loc));
   ValueRange results =
       CallOp::create(builder, loc, made.function.getResults(), made.function.getSymName(), operands).getResults();
   return fillHoles(made.result, results);
@@ -90,7 +101,8 @@ Interpreter::Result Interpreter::callConcrete(FuncOp callee, Abstracts arguments
     return value.getType() == type ? value : BitcastOp::create(builder, loc, type, value);
   };
   SmallVector<Value> operands;
-  for (auto [argument, declared, name] : zip_equal(arguments, callee.getBlock().getArgumentTypes(), callee.getNames())) {
+  for (auto [argument, declared, name] :
+       zip_equal(arguments, callee.getBlock().getArgumentTypes(), callee.getNames())) {
     Type type = withSign(declared);
     if (argument.is(Kind::Number) && argument.type != type &&
         !(argument.weak && (isFloat(type) || (argument.isWeakInteger() && isInteger(type)))))
@@ -101,7 +113,8 @@ Interpreter::Result Interpreter::callConcrete(FuncOp callee, Abstracts arguments
   }
   KERN_TRY(made, engine.specialize(callee, {}, calleeMode, loc));
   std::vector<Abstract> results;
-  for (Value result : CallOp::create(builder, loc, callee.getResults(), made.function.getSymName(), operands).getResults())
+  for (Value result :
+       CallOp::create(builder, loc, callee.getResults(), made.function.getSymName(), operands).getResults())
     results.push_back(known(retype(result, withSign(result.getType()))));
   if (results.size() > 1)
     return Abstract::ofItems(Kind::Tuple, std::move(results));

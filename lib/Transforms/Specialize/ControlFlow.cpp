@@ -80,12 +80,10 @@ Interpreter::Result Interpreter::run(RoutineOpInterface routine, Abstracts argum
   loc = routine.getLoc();
   if (state[kResult].is(Kind::Conflict))
     return error() << "the result of '" << name << "' " << whyConflict(state[kResult]);
-  if (!state[kResult].is(Kind::Dead))
-    return state[kResult];
-  // Only a failed check can end it.
-  if (!lastRaise)
+  if (state[kResult].is(Kind::Dead))
     return Abstract::ofKind(Kind::None);
-  return engine.error(lastRaise.getLoc()) << "'" << name << "' raises on every path: " << lastRaise.getMessage();
+  lastRaise = nullptr;
+  return state[kResult];
 }
 
 LogicalResult Interpreter::runRegion(Region &region) {
@@ -220,6 +218,12 @@ static bool hasExit(Operation *loop) {
   return loop->walk(visit).wasInterrupted();
 }
 
+static bool narrowsWeakFloat(const Abstract &before, const Abstract &after) {
+  if (before.weak && isFloat(before.type))
+    return after.is(Abstract::Kind::Number) && !after.type.isF64();
+  return any_of(zip(before.items(), after.items()), [](auto pair) { return std::apply(narrowsWeakFloat, pair); });
+}
+
 /// `bounds` are the first and the end of the counter, or empty. Without an exit, a counted loop is an scf.for. Any
 /// other loop is an scf.while that does all its work in the first region, and passes on both the variables of the next
 /// iteration and those at its exit. So a variable that is dead after the loop is never merged with its old value.
@@ -228,10 +232,14 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
   bool isFor = !bounds.empty() && !hasExit(op);
   State entry = state;
   std::vector<Abstract> header = variables(kLive).vec();
+  SmallVector<unsigned> pending;
   op->walk([&](AssignOp assign) {
-    Abstract &shape = header[slots.lookup(assign.getVariable())];
-    shape = withoutConstants(shape);
+    unsigned slot = slots.lookup(assign.getVariable());
+    header[slot] = withoutConstants(header[slot]);
+    if (header[slot].is(Kind::Unassigned) && !std::exchange(header[slot].pending, true))
+      pending.push_back(slot);
   });
+  int64_t readsBefore = pendingReads;
 
   // The body is typed again until the variables' shapes at its end are those at its start.
   OpBuilder::InsertPoint outside = builder.saveInsertionPoint();
@@ -242,6 +250,7 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
     region.dropAllReferences();
     region.getBlocks().clear();
     engine.unrolledCopies = copiesBefore;
+    pendingReads = readsBefore;
     SmallVector<Type> types;
     if (!bounds.empty())
       types.push_back(isFor ? builder.getI64Type() : bounds[0].type);
@@ -264,18 +273,28 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
       ran = body(emit<BitcastOp>(bounds[0].type, Value(block->getArgument(0))));
     } else {
       Abstract counter = known(block->getArgument(0));
-      ran = branch(emit<CmpOp>(Predicate::Lt, counter, bounds[1]), [&] { return body(counter); },
-                   [&] { return leaveLoop(); });
+      ran = branch(
+          emit<CmpOp>(Predicate::Lt, counter, bounds[1]), [&] { return body(counter); }, [&] { return leaveLoop(); });
     }
     loc = start;
     if (failed(ran) || failed(mergeContinues()))
       return failure();
 
-    stable = true;
-    for (auto [shape, end] : zip_equal(header, variables(kLive))) {
-      Abstract joined = join(shape, withHoles(end, &region));
-      stable &= joined == shape;
-      shape = joined;
+    std::vector<Abstract> joined;
+    for (auto [shape, end] : zip_equal(header, variables(kLive)))
+      joined.push_back(join(shape, withHoles(end, &region)));
+    stable = joined == header;
+    // A weak float that meets an integer gives f64, which must not stick if that float turns out to be narrower.
+    bool narrowedAny = any_of(zip_equal(header, joined), [](auto pair) { return std::apply(narrowsWeakFloat, pair); });
+    for (auto [shape, next] : zip_equal(header, joined))
+      if (!narrowedAny || narrowsWeakFloat(shape, next))
+        shape = next;
+    // A variable that is still without a type reads 0 after all.
+    if (stable && !pending.empty()) {
+      for (unsigned slot : std::exchange(pending, {})) {
+        stable &= !header[slot].pending || pendingReads == readsBefore;
+        header[slot].pending = variables(kAtBreak)[slot].pending = false;
+      }
     }
   }
 
@@ -331,7 +350,8 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
   auto loop = scf::WhileOp::create(builder, start, ValueRange(next).getTypes(), initial);
   loop.getBefore().takeBody(region);
   draft.erase();
-  Block *after = builder.createBlock(&loop.getAfter(), {}, loop.getResultTypes(), SmallVector<Location>(next.size(), start));
+  Block *after =
+      builder.createBlock(&loop.getAfter(), {}, loop.getResultTypes(), SmallVector<Location>(next.size(), start));
   scf::YieldOp::create(builder, start, after->getArguments().take_front(carried));
   builder.restoreInsertionPoint(outside);
   ValueRange results = loop.getResults().drop_front(carried);
@@ -398,8 +418,8 @@ LogicalResult Interpreter::runFor(ForOp op) {
     cast<CheckedOpInterface>(element.value.getDefiningOp()).setUnchecked(true);
     return element;
   };
-  SmallVector<Abstract> bounds = countsItself ? to_vector(source.items().take_front(2))
-                                              : SmallVector<Abstract>{index(0), *length(source)};
+  SmallVector<Abstract> bounds =
+      countsItself ? to_vector(source.items().take_front(2)) : SmallVector<Abstract>{index(0), *length(source)};
   if (op.getUnroll()) {
     std::optional<int64_t> count = bounds[1].integer();
     if (!count)

@@ -25,6 +25,9 @@ public:
   /// Runs the body, and gives what it returns.
   Result run(RoutineOpInterface routine, Abstracts arguments);
 
+  /// After `run`: a raise, if no path returns.
+  [[nodiscard]] RaiseOp certainRaise() const { return lastRaise; }
+
   /// Calls a function value, or a type. The last arguments go to `keywords`.
   Result apply(const Abstract &callee, Abstracts arguments, llvm::ArrayRef<mlir::Attribute> keywords = {});
 
@@ -158,6 +161,8 @@ private:
   llvm::DenseMap<mlir::Value, unsigned> slots;
   State state;
   RaiseOp lastRaise;
+  /// Counts the paths that were cut short, because they read a variable whose type is not known yet.
+  int64_t pendingReads = 0;
 };
 
 /// `keys`, with the items of each tuple in its place.

@@ -37,8 +37,9 @@ LogicalResult kern::specialize(ModuleOp module) {
   }
 
   SymbolTable symbols(*sources);
-  Specializer engine(module, targetOf(module), [&](StringAttr name) { return symbols.lookup<FuncOp>(name); },
-                     /*isLibrary=*/false);
+  Specializer engine(
+      module, targetOf(module), [&](StringAttr name) { return symbols.lookup<FuncOp>(name); },
+      /*isLibrary=*/false);
   for (RemapOp rule : sources->getOps<RemapOp>())
     engine.addRule(rule);
   SmallVector<StringAttr> withoutF64;

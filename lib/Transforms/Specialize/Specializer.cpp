@@ -93,6 +93,11 @@ InFlightDiagnostic Specializer::error(Location loc) {
   return diagnostic;
 }
 
+LogicalResult Specializer::reportRaise(RaiseOp raise, StringRef name, ArrayRef<Abstract> arguments, Location call) {
+  stack.push_back({name, arguments, call});
+  return error(raise.getLoc()) << "'" << sourceName(name) << "' raises on every path: " << raise.getMessage();
+}
+
 void Specializer::insert(FuncOp function, StringRef name) {
   std::string unique = sourceName(name).str();
   for (unsigned &count = nameCounts[unique]; symbols.lookup(unique);)
@@ -130,7 +135,8 @@ FailureOr<Specializer::Specialization> Specializer::build(const Key &key) {
     SmallVector<Type> holes;
     appendHoleTypes(shape, holes);
     for (size_t hole = 0; hole < holes.size(); ++hole)
-      names.push_back(holes.size() == 1 ? name : builder.getStringAttr(cast<StringAttr>(name).getValue() + "_" + Twine(hole)));
+      names.push_back(holes.size() == 1 ? name
+                                        : builder.getStringAttr(cast<StringAttr>(name).getValue() + "_" + Twine(hole)));
   }
   OwningOpRef<FuncOp> function = FuncOp::create(builder, source.getLoc(), source.getSymName(),
                                                 builder.getArrayAttr(names), nullptr, nullptr, source.getOutline());
@@ -143,7 +149,7 @@ FailureOr<Specializer::Specialization> Specializer::build(const Key &key) {
     return failure();
   ReturnOp::create(builder, source.getLoc(), returned);
   function->setResultTypesAttr(builder.getTypeArrayAttr(ValueRange(returned).getTypes()));
-  return Specialization{function.release(), shape};
+  return Specialization{.function = function.release(), .result = shape, .certainRaise = interpreter.certainRaise()};
 }
 
 FailureOr<Specializer::Specialization> Specializer::specialize(FuncOp source, std::vector<Abstract> arguments,
@@ -171,7 +177,8 @@ FailureOr<Specializer::Specialization> Specializer::specialize(FuncOp source, st
 bool mentionsF64(Attribute attribute) {
   if (auto constant = dyn_cast<ConstAttr>(attribute))
     return mentionsF64(constant.getValue());
-  return isa<TypeAttr>(attribute) && attribute.walk([](Float64Type) { return WalkResult::interrupt(); }).wasInterrupted();
+  return isa<TypeAttr>(attribute) &&
+         attribute.walk([](Float64Type) { return WalkResult::interrupt(); }).wasInterrupted();
 }
 
 LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
@@ -191,7 +198,8 @@ LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
   for (auto [argument, name] :
        zip_equal(instance.getArguments(), generic.getNames().getValue().drop_front(generic.getIndexCount()))) {
     auto type = dyn_cast<TypeAttr>(argument);
-    shapes.push_back(type ? Abstract::ofType(type.getValue()) : Abstract::ofLiteral(cast<ConstAttr>(argument).getValue()));
+    shapes.push_back(type ? Abstract::ofType(type.getValue())
+                          : Abstract::ofLiteral(cast<ConstAttr>(argument).getValue()));
     if (type) {
       types.push_back(shapes.back().runtimeType(module.getContext()));
       names.push_back(name);
@@ -221,6 +229,8 @@ LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
   if (failed(interpreter.run(generic, arguments)))
     return failure();
   stack.pop_back();
+  if (RaiseOp raise = interpreter.certainRaise())
+    return reportRaise(raise, generic.getName(), shapes, instance.getLoc());
   ReturnOp::create(builder, loc);
   return success();
 }
@@ -255,7 +265,8 @@ LogicalResult Specializer::adopt(RoutineOpInterface routine, const Mode &mode) {
     auto call = dyn_cast<CallOp>(op);
     auto arguments = map_to_vector(op->getOperandTypes(), Abstract::ofType);
     Mode inner = mode;
-    if (RemapOp rule = findRule(call ? Attribute(call.getCalleeAttr()) : op->getName().getIdentifier(), arguments, inner)) {
+    if (RemapOp rule =
+            findRule(call ? Attribute(call.getCalleeAttr()) : op->getName().getIdentifier(), arguments, inner)) {
       if (failed(replaceWithCall(op, rule.getReplacementAttr().getAttr(), inner)))
         return failure();
     } else if (call) {

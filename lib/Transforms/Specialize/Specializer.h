@@ -33,6 +33,8 @@ public:
     FuncOp function;
     Abstract result;
     bool namesF64 = false;
+    /// Set if no path returns.
+    RaiseOp certainRaise;
   };
 
   /// New functions go into `module`. Those of the library are made without bounds checks.
@@ -60,6 +62,9 @@ public:
 
   /// The rule for a function's name or an op's name. `mode` becomes that of the replacement.
   RemapOp findRule(mlir::Attribute subject, llvm::ArrayRef<Abstract> arguments, Mode &mode);
+
+  mlir::LogicalResult reportRaise(RaiseOp raise, llvm::StringRef name, llvm::ArrayRef<Abstract> arguments,
+                                  mlir::Location call);
 
   /// An error with a note for each call that led here.
   mlir::InFlightDiagnostic error(mlir::Location loc);

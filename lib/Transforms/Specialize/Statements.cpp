@@ -191,6 +191,11 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
         const Abstract &value = variable(read.getVariable());
         if (value.is(Kind::Conflict))
           return error() << "'" << read.getVariable().getDefiningOp<VarOp>().getLabel() << "' " << whyConflict(value);
+        if (value.pending) {
+          ++pendingReads;
+          (void)endPath();
+          return Abstract();
+        }
         if (value.is(Kind::Unassigned))
           return Abstract::ofConstant(builder.getZeroAttr(builder.getIntegerType(kWeakBits)));
         return value;
@@ -203,7 +208,8 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
       .Case([&](IsaOp test) {
         if (operands[0].is(Kind::Tuple))
           return boolean(test.getTypeClass() == TypeClass::Tuple);
-        return boolean(isOfClass(operands[0].is(Kind::Type) ? cast<TypeAttr>(operands[0].constant).getValue() : typeOf(operands[0]),
+        return boolean(isOfClass(operands[0].is(Kind::Type) ? cast<TypeAttr>(operands[0].constant).getValue()
+                                                            : typeOf(operands[0]),
                                  test.getTypeClass()));
       })
       .Case([&](SupportsOp query) { return boolean(engine.target.supports(query.getFeature())); })
@@ -238,7 +244,8 @@ LogicalResult Interpreter::execute(Operation &op) {
   return TypeSwitch<Operation *, LogicalResult>(&op)
       .Case([&](AssignOp assign) {
         Abstract value = values.lookup(assign.getValue());
-        variable(assign.getVariable()) = assign.getVariable().getDefiningOp<VarOp>().getTemporary() ? value : asStored(value);
+        variable(assign.getVariable()) =
+            assign.getVariable().getDefiningOp<VarOp>().getTemporary() ? value : asStored(value);
         return success();
       })
       .Case([&](StoreOp storeOp) {
@@ -257,7 +264,8 @@ LogicalResult Interpreter::execute(Operation &op) {
       .Case([&](IfOp ifOp) -> LogicalResult {
         KERN_TRY(condition, truth(values.lookup(ifOp.getCondition())));
         return branch(
-            condition, [&] { return runRegion(ifOp.getThenRegion()); }, [&] { return runRegion(ifOp.getElseRegion()); });
+            condition, [&] { return runRegion(ifOp.getThenRegion()); },
+            [&] { return runRegion(ifOp.getElseRegion()); });
       })
       .Case([&](WhileOp loop) { return runWhile(loop); })
       .Case([&](ForOp loop) { return runFor(loop); })

@@ -54,6 +54,8 @@ Abstract Interpreter::zero(Type type) {
 Interpreter::Result Interpreter::convert(const Abstract &abstract, Type type) {
   if (abstract.is(Kind::Number) && isa<WeakType>(type)) {
     KERN_TRY(real, convert(abstract, builder.getF64Type()));
+    if (auto widening = real.value ? real.value.getDefiningOp<CastOp>() : nullptr; widening && isInteger(abstract.type))
+      widening.setWeak(true);
     real.weak = true;
     return real;
   }
@@ -62,9 +64,7 @@ Interpreter::Result Interpreter::convert(const Abstract &abstract, Type type) {
       return error() << abstract.describe() << " does not fit in " << type << "; use a wider type";
     if (abstract.constant)
       return Abstract::ofConstant(castConstant(cast<TypedAttr>(abstract.constant), type));
-    // A weak float was never really an f64: it goes straight from its source to the float type that it meets.
-    auto widened = abstract.value.getDefiningOp<CastOp>();
-    return emit<CastOp>(type, abstract.weak && widened && isFloat(type) ? widened.getX() : abstract.value);
+    return emit<CastOp>(type, abstract);
   }
   if (abstract.type == type)
     return abstract;
@@ -89,7 +89,8 @@ FailureOr<Value> Interpreter::valueAs(const Abstract &abstract, Type type) {
   return materialize(converted);
 }
 
-LogicalResult Interpreter::appendValues(const Abstract &shape, const Abstract &abstract, SmallVectorImpl<Value> &result) {
+LogicalResult Interpreter::appendValues(const Abstract &shape, const Abstract &abstract,
+                                        SmallVectorImpl<Value> &result) {
   for (auto [position, item] : enumerate(shape.items()))
     if (failed(appendValues(item, abstract.items().empty() ? abstract : abstract.items()[position], result)))
       return failure();

@@ -84,7 +84,8 @@ Interpreter::Result Interpreter::slice(SliceOp op) {
 
 Interpreter::Result Interpreter::transpose(const Abstract &view, DenseI64ArrayAttr order) {
   KERN_TRY(type, toView(view));
-  ViewType result = transposeType(type, order ? order.asArrayRef() : to_vector(reverse(llvm::seq<int64_t>(type.getRank()))));
+  ViewType result =
+      transposeType(type, order ? order.asArrayRef() : to_vector(reverse(llvm::seq<int64_t>(type.getRank()))));
   if (!result)
     return error() << "the order must name each of the view's " << type.getRank() << " axes once";
   return emit<TransposeOp>(result, view, order);

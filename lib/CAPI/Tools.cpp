@@ -67,12 +67,16 @@ int kern_opt_main(int argc, char **argv) {
   return filter("kern-opt", input, output, [&](StringRef source, StringRef name, llvm::raw_ostream &result) {
     std::unique_ptr<llvm::MemoryBuffer> buffer = kern::prepareSource(source, name, llvm::errs());
     bool succeeded = false;
+    // MLIR's reader of bytecode can fail without a word.
+    uint64_t saidBefore = llvm::errs().tell();
     if (buffer)
       kern::runOnLargeStack([&] {
         succeeded =
             mlir::MlirOptMain(result, std::move(buffer), registry, mlir::MlirOptMainConfig::createFromCLOptions())
                 .succeeded();
       });
+    if (!succeeded && llvm::errs().tell() == saidBefore)
+      llvm::errs() << name << ": error: the bytecode is damaged\n";
     return succeeded;
   });
 }

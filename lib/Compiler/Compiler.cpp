@@ -152,6 +152,8 @@ std::optional<std::string> compile(StringRef source, StringRef name, const Compi
   if (!buffer)
     return std::nullopt;
   std::optional<std::string> output;
+  // MLIR's reader of bytecode can fail without a word.
+  uint64_t saidBefore = diagnostics.tell();
   runOnLargeStack([&] {
     llvm::SourceMgr sources;
     sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
@@ -174,6 +176,8 @@ std::optional<std::string> compile(StringRef source, StringRef name, const Compi
       if (FailureOr<std::string> result = compileModule(*module, options); succeeded(result))
         output = std::move(*result);
   });
+  if (!output && diagnostics.tell() == saidBefore)
+    diagnostics << name << ": error: the bytecode is damaged\n";
   return output;
 }
 

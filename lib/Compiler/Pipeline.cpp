@@ -1,6 +1,7 @@
 #include "kern/Compiler/Pipeline.h"
 
 #include "kern/Conversion/Passes.h"
+#include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
 #include "kern/Transforms/Passes.h"
 
@@ -19,7 +20,12 @@ static LogicalResult mapIndexSpace(ModuleOp module) {
 
 static LogicalResult lowerToTarget(ModuleOp module) {
   const Backend *backend = findBackend(module);
-  return backend ? backend->lower(module) : failure();
+  auto visit = [](gpu::GPUFuncOp kernel) -> WalkResult {
+    if (kernel->hasAttr(low::kWidth))
+      return WalkResult::advance();
+    return kernel.emitError("the kernel does not cover its index space yet; run --kern-map-index-space first");
+  };
+  return backend && !module.walk(visit).wasInterrupted() ? backend->lower(module) : failure();
 }
 
 ArrayRef<Stage> pipeline() {

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -170,6 +171,10 @@ LogicalResult Plan::addLoop(scf::ForOp op) {
 }
 
 LogicalResult Plan::add(Block &block) {
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  if (depth > kMaxPlanDepth)
+    return block.getParentOp()->emitError()
+           << "the branches and loops of a program nest " << kMaxPlanDepth << " deep at most";
   for (Operation &op : block.without_terminator()) {
     if (auto launch = dyn_cast<LaunchOp>(op)) {
       Registers words = to_vector<4>(llvm::seq<Register>(kStreamWordCount));
@@ -182,8 +187,9 @@ LogicalResult Plan::add(Block &block) {
     } else if (std::optional<Registers> words = op.getNumResults() == 1 ? evaluate(&op) : std::nullopt) {
       registers[op.getResult(0)] = *words;
     } else if (!isa<ReturnOp>(op)) {
-      return op.emitOpError("cannot run on the host; a program computes with si64 and i1 alone, and launches kernels "
-                            "for the rest");
+      return op.emitOpError(
+          "cannot run on the host; a program computes with kern's ops on si64 and i1, and launches kernels "
+          "for the rest");
     }
   }
   return success();

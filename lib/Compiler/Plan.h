@@ -44,6 +44,7 @@ private:
   std::optional<Register> evaluateArithmetic(mlir::Operation *op, Register x, Register y);
 
   llvm::DenseMap<mlir::Value, Registers> registers;
+  unsigned depth = 0;
 };
 
 } // namespace kern

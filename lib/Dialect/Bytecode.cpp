@@ -1,6 +1,6 @@
 // The version of the dialect's bytecode. Types and attributes are stored as their text, which never changes meaning.
-// A change to the operands or attributes of an op raises kBytecodeVersion, and reads the older form here.
-#include "kern/Dialect/Types.h"
+// An op may gain an optional attribute freely. Any other change raises kBytecodeVersion, and reads the older form here.
+#include "kern/Dialect/Ops.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 
@@ -35,3 +35,15 @@ struct BytecodeInterface : BytecodeDialectInterface {
 } // namespace
 
 void KernDialect::registerBytecodeInterface() { addInterfaces<BytecodeInterface>(); }
+
+LogicalResult
+kern::detail::readNamedAttributes(DialectBytecodeReader &reader,
+                                  function_ref<LogicalResult(Attribute, function_ref<InFlightDiagnostic()>)> set) {
+  DictionaryAttr attributes;
+  return failed(reader.readAttribute(attributes)) ? failure() : set(attributes, [&] { return reader.emitError(); });
+}
+
+void kern::detail::writeNamedAttributes(DialectBytecodeWriter &writer, Operation *op) {
+  Attribute attributes = op->getPropertiesAsAttribute();
+  writer.writeAttribute(attributes ? attributes : DictionaryAttr::get(op->getContext()));
+}

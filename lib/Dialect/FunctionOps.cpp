@@ -101,7 +101,7 @@ LogicalResult InstanceOp::verify() {
     if (!(type && isLiteral(type)) && !(constant && isLiteral(constant.getValue())))
       return emitError() << "a kernel cannot take " << argument << "; integers are si8 to si64 or ui8 to ui64";
   }
-  return success();
+  return kern::detail::verifyOptions(*this);
 }
 
 LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {

@@ -1,6 +1,7 @@
 // Functions, kernels and programs: their shared syntax, and the rules for what their bodies may hold.
 #include "kern/Dialect/Ops.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -10,6 +11,13 @@ bool kern::detail::isGenericRoutine(Operation *routine) {
   if (auto function = dyn_cast<FuncOp>(routine))
     return !function.getResultTypesAttr();
   return isa<KernelOp>(routine) && any_of(bodyOf(routine).getArgumentTypes(), isAuto);
+}
+
+LogicalResult kern::detail::verifyOptions(Operation *op) {
+  for (NamedAttribute attribute : op->getDiscardableAttrs())
+    if (!attribute.getName().strref().contains('.'))
+      return op->emitOpError() << "has no option " << attribute.getName();
+  return success();
 }
 
 SmallVector<Type> FuncOp::getResults() {
@@ -152,9 +160,12 @@ static LogicalResult verifyConcreteOp(Operation *op) {
   if (op->hasTrait<GenericOnly>() || any_of(op->getResultTypes(), isAuto))
     return op->emitOpError("is generic, but stands in a concrete function; give it types, or take the function's away");
   StringRef dialect = op->getName().getDialectNamespace();
-  if (dialect != "kern" && dialect != "arith" && dialect != "math" &&
-      !isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(op))
+  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op) ||
+      (dialect != "kern" && dialect != "arith" && dialect != "math" &&
+       !isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(op)))
     return op->emitOpError("is not supported; kern takes its own ops, arith, math, scf.if, scf.for and scf.while");
+  if (auto rounding = dyn_cast<arith::ArithRoundingModeInterface>(op); rounding && rounding.getRoundingModeAttr())
+    return op->emitOpError("has a rounding mode, but kern always rounds to nearest");
   SmallVector<Type> types(op->getResultTypes());
   for (Region &region : op->getRegions())
     if (!region.empty())
@@ -166,6 +177,8 @@ static LogicalResult verifyConcreteOp(Operation *op) {
 }
 
 static LogicalResult verifyRoutine(RoutineOpInterface routine, size_t indexCount, TypeRange results) {
+  if (failed(kern::detail::verifyOptions(routine)))
+    return failure();
   Block &body = routine.getBlock();
   bool generic = routine.isGeneric();
   if (routine.getNames().size() != body.getNumArguments() || indexCount > body.getNumArguments())
@@ -176,6 +189,9 @@ static LogicalResult verifyRoutine(RoutineOpInterface routine, size_t indexCount
     if (isAuto(type) != generic)
       return routine.emitOpError() << "must be wholly generic or wholly concrete, but the parameter " << name
                                    << (generic ? " has a type" : " has none");
+    if (isAggregate(type) && !isValueType(type))
+      return routine.emitOpError() << "cannot take " << name << ": a tuple holds at most " << kMaxLeaves
+                                   << " numbers and views, and its integers are si8 to si64 or ui8 to ui64";
     bool allowed = isa<FuncOp>(routine) ? isConcreteType(type) : isValueType(type);
     if (!generic && !(parameter.getArgNumber() < indexCount ? isIndex(type) : allowed))
       return routine.emitOpError() << "cannot have " << type << " as the type of " << name

@@ -58,7 +58,11 @@ static LogicalResult verifyForeign(Op op) {
   return success();
 }
 
-LogicalResult ExternOp::verify() { return verifyForeign(*this); }
+LogicalResult ExternOp::verify() {
+  if (getSymbol().empty() || !all_of(getSymbol(), [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+    return emitOpError() << "needs the name of a C function, not " << getSymbolAttr();
+  return verifyForeign(*this);
+}
 
 static StringRef registerClass(Type type) {
   if (type.isF32() || type.isF64())

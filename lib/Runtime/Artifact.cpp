@@ -18,9 +18,8 @@ static_assert(static_cast<int>(Scalar::I8) == KERN_I8 && static_cast<int>(Scalar
                   static_cast<int>(Scalar::F16) == KERN_F16 && static_cast<int>(Scalar::Record) == KERN_RECORD,
               "kern_scalar and format::Scalar are cast to each other");
 
-// Far above what the compiler writes. They bound the memory and the stack that a launch takes.
+// Far above what the compiler writes. It bounds the memory that a launch takes.
 constexpr size_t kMaxRegisters = 1 << 20;
-constexpr unsigned kMaxNesting = 256;
 
 template <typename... Parts>
 void require(bool condition, const Parts &...reason) {
@@ -99,7 +98,7 @@ Launch readLaunch(const format::Launch &table, const Entry &entry, std::span<con
 }
 
 void checkSteps(const Entry &entry, std::span<const format::Step> steps, unsigned depth) {
-  require(depth <= kMaxNesting, "the plan of '", entry.name, "' is nested too deeply");
+  require(depth <= kMaxPlanDepth, "the plan of '", entry.name, "' is nested too deeply");
   auto checkBody = [&](size_t length) {
     require(length <= steps.size(), "a branch or loop in the plan of '", entry.name, "' runs past its end");
     checkSteps(entry, steps.first(length), depth + 1);

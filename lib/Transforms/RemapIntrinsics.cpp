@@ -78,7 +78,8 @@ LogicalResult kern::remapIntrinsics(ModuleOp module) {
   Specializer engine(module, target, lookup, /*isLibrary=*/true);
 
   // A definition may use other ops that have one, so the new functions are remapped in their turn.
-  SmallVector<Operation *> pending(llvm::make_pointer_range(*module.getBody()));
+  auto pending =
+      filter_to_vector(make_pointer_range(*module.getBody()), [](Operation *op) { return !isa<ProgramOp>(op); });
   while (!pending.empty()) {
     SmallVector<Operation *> ops;
     pending.pop_back_val()->walk([&](Operation *op) {

@@ -18,6 +18,8 @@ namespace kern {
 
 inline constexpr unsigned kMaxIndexRank = 3;
 inline constexpr unsigned kMaxViewRank = 8;
+/// How deep the If and For steps of a plan may nest.
+inline constexpr unsigned kMaxPlanDepth = 256;
 
 using CpuKernel = void (*)(const int64_t *box, const uint64_t *words);
 

@@ -193,6 +193,22 @@ def Kern_Pure : TraitList<[MemoryEffectsOpInterface, ConditionallySpeculatable, 
 // Stands in generic functions alone.
 def Kern_GenericOnly : NativeOpTrait<"GenericOnly"> { let cppNamespace = "::kern"; }
 
-class Kern_Op<string mnemonic, list<Trait> traits = []> : Op<Kern_Dialect, mnemonic, traits>;
+class Kern_Op<string mnemonic, list<Trait> traits = []> : Op<Kern_Dialect, mnemonic, traits> {
+  // Bytecode holds an op's attributes by name. MLIR's default is by position, where a new one breaks every old file.
+  let useCustomPropertiesEncoding = 1;
+  bit hasAttributes = !foldl(0, !range(!size(arguments)), found, position,
+                             !or(found, !initialized(!getdagarg<AttrConstraint>(arguments, position))));
+  string encoding = !if(hasAttributes, [{
+    ::mlir::LogicalResult $cppClass::readProperties(::mlir::DialectBytecodeReader &reader, ::mlir::OperationState &state) {
+      return ::kern::detail::readNamedAttributes(reader, [&](::mlir::Attribute attributes, auto error) {
+        return setPropertiesFromAttr(state.getOrAddProperties<Properties>(), attributes, error);
+      });
+    }
+    void $cppClass::writeProperties(::mlir::DialectBytecodeWriter &writer) {
+      ::kern::detail::writeNamedAttributes(writer, *this);
+    }
+  }], "");
+  let extraClassDefinition = encoding;
+}
 
 #endif

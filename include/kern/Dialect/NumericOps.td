@@ -23,7 +23,7 @@ class Kern_NumericOp<string mnemonic, Kern_Domain type, string meaning, string d
   let description = details;
   let hasFolder = 1;
   let extraClassDeclaration = "static ::kern::Domain getDomain() { return " # type.domain # "; }";
-  let extraClassDefinition = [{
+  let extraClassDefinition = encoding # [{
     ::mlir::OpFoldResult $cppClass::fold(FoldAdaptor adaptor) {
       return ::kern::foldNumeric(*this, adaptor.getOperands());
     }

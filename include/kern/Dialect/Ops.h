@@ -20,6 +20,12 @@ inline bool allAre(mlir::Type type, mlir::TypeRange types) {
 inline bool allAre(mlir::Type type, mlir::Type other) { return type == other; }
 inline mlir::Block &bodyOf(mlir::Operation *routine) { return routine->getRegion(0).front(); }
 bool isGenericRoutine(mlir::Operation *routine);
+/// Refuses an attribute that is neither the op's own nor a dialect's, since that is a misspelled option.
+mlir::LogicalResult verifyOptions(mlir::Operation *op);
+mlir::LogicalResult readNamedAttributes(
+    mlir::DialectBytecodeReader &reader,
+    llvm::function_ref<mlir::LogicalResult(mlir::Attribute, llvm::function_ref<mlir::InFlightDiagnostic()>)> set);
+void writeNamedAttributes(mlir::DialectBytecodeWriter &writer, mlir::Operation *op);
 } // namespace detail
 
 template <typename Op>

@@ -22,6 +22,10 @@ static LogicalResult lowerToNvvm(ModuleOp module) {
   module.getContext()->loadDialect<NVVM::NVVMDialect>();
   Builder builder(module.getContext());
   for (gpu::GPUFuncOp kernel : kernelsOf(module).getOps<gpu::GPUFuncOp>()) {
+    constexpr unsigned kMostWords = 4096 / sizeof(uint64_t);
+    if (kernel.getNumArguments() > kMostWords)
+      return kernel.emitError() << "the kernel's arguments take " << kernel.getNumArguments()
+                                << " words, but CUDA passes " << kMostWords << " at most; put the data in a view";
     // The launch bound, which keeps ptxas from using more registers than a full group has.
     auto threads = static_cast<int32_t>(kernel->getAttrOfType<IntegerAttr>(low::kGroupSize).getInt());
     kernel->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(), builder.getDenseI32ArrayAttr({threads}));

@@ -70,6 +70,32 @@ bool Widener::isCoherent(scf::IfOp op) {
   return op.getThenRegion().walk(visit).wasInterrupted();
 }
 
+/// A scalar that is true only if every lane meets `condition`. A bound on a linear value is tested at the two end
+/// lanes.
+Value Widener::holdsInAll(Value condition, unsigned depth) {
+  if (analysis.isUniform(condition))
+    return scalar(condition);
+  if (auto both = condition.getDefiningOp<arith::AndIOp>(); both && depth < 4)
+    return make<arith::AndIOp>(holdsInAll(both.getLhs(), depth + 1), holdsInAll(both.getRhs(), depth + 1));
+  using enum arith::CmpIPredicate;
+  auto compare = condition.getDefiningOp<arith::CmpIOp>();
+  if (compare && is_contained({slt, sle, sgt, sge}, compare.getPredicate())) {
+    for (unsigned side : {0, 1}) {
+      Value linear = compare->getOperand(side);
+      if (analysis.strideOf(linear) != 1 || !analysis.isUniform(compare->getOperand(1 - side)))
+        continue;
+      Value first = scalar(linear);
+      Value last = make<arith::AddIOp>(first, integer(shape.width - 1, first.getType()));
+      std::array<Value, 2> operands = {scalar(compare.getLhs()), scalar(compare.getRhs())};
+      bool boundsAbove = is_contained({slt, sle}, compare.getPredicate()) == (side == 0);
+      operands[side] = boundsAbove ? last : first;
+      return make<arith::AndIOp>(make<arith::CmpIOp>(compare.getPredicate(), operands[0], operands[1]),
+                                 make<arith::CmpIOp>(sle, first, last));
+    }
+  }
+  return all(vector(condition));
+}
+
 void Widener::emitBranch(scf::IfOp op) {
   if (!isCoherent(op))
     return emitMaskedBranch(op);
@@ -85,7 +111,7 @@ void Widener::emitBranch(scf::IfOp op) {
     emitMaskedBranch(op);
     return map_to_vector(ValueRange(op.getResults()), [&](Value result) { return scalar(result); });
   };
-  Values results = choose(all(vector(op.getCondition())), emitPlain, emitMasked);
+  Values results = choose(holdsInAll(op.getCondition()), emitPlain, emitMasked);
   for (auto [original, result] : zip_equal(op.getResults(), results))
     mapping[original] = result;
 }

@@ -60,6 +60,7 @@ private:
   // Divergence.cpp
   void emitUniform(mlir::Operation *op);
   void emitBranch(mlir::scf::IfOp op);
+  Value holdsInAll(Value condition, unsigned depth = 0);
   bool isCoherent(mlir::scf::IfOp op);
   void emitMaskedBranch(mlir::scf::IfOp op);
   Value mayHold(Value condition);

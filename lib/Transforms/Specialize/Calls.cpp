@@ -26,6 +26,9 @@ FailureOr<std::vector<Abstract>> Interpreter::bind(StringRef callee, ArrayRef<At
     auto source = defaults ? defaults.getAs<FlatSymbolRefAttr>(cast<StringAttr>(name)) : nullptr;
     if (!source)
       return error() << "'" << callee << "' is missing the argument " << name;
+    if (FuncOp function = engine.lookup(source.getAttr()); function && !function.getNames().empty())
+      return error() << "the default of " << name << " must be a function without parameters, which '"
+                     << source.getValue() << "' is not";
     KERN_TRY(value, call(source.getAttr(), {}, {}, mode));
     argument = value;
   }

@@ -289,14 +289,12 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
     for (auto [shape, next] : zip_equal(header, joined))
       if (!narrowedAny || narrowsWeakFloat(shape, next))
         shape = next;
-    // A variable that is still without a type reads 0 after all.
-    if (stable && !pending.empty()) {
-      for (unsigned slot : std::exchange(pending, {})) {
-        stable &= !header[slot].pending || pendingReads == readsBefore;
-        header[slot].pending = variables(kAtBreak)[slot].pending = false;
-      }
-    }
+    // The read that ended the last path is of a variable that reads 0 after all.
+    if (stable && pendingReads > readsBefore && is_contained(pending, lastPendingRead))
+      header[lastPendingRead].pending = stable = false;
   }
+  for (unsigned slot : pending)
+    header[slot].pending = variables(kAtBreak)[slot].pending = false;
 
   SmallVector<Value> next;
   if (!bounds.empty() && !isFor)

@@ -163,6 +163,7 @@ private:
   RaiseOp lastRaise;
   /// Counts the paths that were cut short, because they read a variable whose type is not known yet.
   int64_t pendingReads = 0;
+  unsigned lastPendingRead = 0;
 };
 
 /// `keys`, with the items of each tuple in its place.

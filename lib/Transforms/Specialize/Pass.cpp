@@ -51,7 +51,7 @@ LogicalResult kern::specialize(ModuleOp module) {
   }
   for (RoutineOpInterface routine : concrete) {
     auto kernel = dyn_cast<KernelOp>(*routine);
-    if (kernel && failed(engine.adopt(routine, {.fast = kernel.getFastMath()})))
+    if (failed(engine.adopt(routine, {.fast = kernel && kernel.getFastMath()})))
       return failure();
   }
   if (failed(simplify(module)))

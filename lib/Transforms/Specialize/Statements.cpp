@@ -193,6 +193,7 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
           return error() << "'" << read.getVariable().getDefiningOp<VarOp>().getLabel() << "' " << whyConflict(value);
         if (value.pending) {
           ++pendingReads;
+          lastPendingRead = slots.lookup(read.getVariable());
           (void)endPath();
           return Abstract();
         }

@@ -71,6 +71,8 @@ Interpreter::Result Interpreter::convert(const Abstract &abstract, Type type) {
   if (auto view = dyn_cast<ViewType>(type); view && abstract.viewType() && abstract.viewType().isSubtypeOf(view))
     return emit<CastOp>(type, abstract);
 
+  if (isForeignInteger(type))
+    return error() << "kern's integers have a sign; write si32 or ui32, for example, in place of " << type;
   SmallVector<Type> types = itemTypes(type);
   if (!abstract.is(Kind::Tuple) || !isAggregate(type) || types.size() != abstract.items().size())
     return error() << "cannot convert " << abstract.describe() << " to " << type;

@@ -1,4 +1,4 @@
-# The runtime's tests. They need no compiler: their artifacts are made by hand, round the kernels in Kernels.c.
+# Tests of the C APIs. The runtime's need no compiler: their artifacts are made by hand, round the kernels in Kernels.c.
 find_package(GTest REQUIRED CONFIG)
 include(GoogleTest)
 
@@ -27,7 +27,14 @@ set_target_properties(KernMockCuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 CXX_
 add_executable(kern-cuda-driver-tests CudaTest.cpp)
 target_link_libraries(kern-cuda-driver-tests PRIVATE KernTestSupport KernMockCuda)
 
-foreach(tests kern-runtime-tests kern-cuda-driver-tests)
+set(programs kern-runtime-tests kern-cuda-driver-tests)
+if(KERN_BUILD_COMPILER)
+  add_executable(kern-compiler-tests CompilerApiTest.cpp)
+  target_link_libraries(kern-compiler-tests PRIVATE kern-compiler GTest::gmock GTest::gtest_main)
+  list(APPEND programs kern-compiler-tests)
+endif()
+
+foreach(tests IN LISTS programs)
   set_target_properties(${tests} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST)
 endforeach()

@@ -38,7 +38,7 @@ static std::pair<APInt, APInt> floorDivMod(const APSInt &x, const APSInt &y) {
   return {--quotient, remainder + y};
 }
 
-static APInt wrappingPower(APSInt base, APSInt exponent) {
+static APInt wrappingPower(APSInt base, const APSInt &exponent) {
   APInt result(base.getBitWidth(), 1);
   if (exponent.isNegative() && !base.isOne() && !base.isAllOnes())
     return result - 1;

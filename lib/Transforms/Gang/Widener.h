@@ -26,7 +26,7 @@ public:
 
 private:
   template <typename Op, typename... Operands>
-  Value make(Operands... operands) {
+  Value make(const Operands &...operands) {
     return Op::create(builder, loc, operands...);
   }
 

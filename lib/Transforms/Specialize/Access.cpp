@@ -23,6 +23,7 @@ FailureOr<std::vector<Abstract>> Interpreter::itemsOf(const Abstract &aggregate)
   if (!array)
     return error() << "expected a tuple or an array, but this is " << aggregate.describe();
   std::vector<Abstract> items;
+  items.reserve(array.getSize());
   for (unsigned position = 0; position < array.getSize(); ++position)
     items.push_back(emit<GetOp>(aggregate, position));
   return items;
@@ -58,6 +59,7 @@ Interpreter::Result Interpreter::get(const Abstract &aggregate, Attribute key) {
       return Abstract::ofKind(Kind::Type, TypeAttr::get(view.getElementType()));
     if (name == "shape") {
       std::vector<Abstract> extents;
+      extents.reserve(view.getRank());
       for (unsigned axis = 0; axis < view.getRank(); ++axis)
         extents.push_back(extent(aggregate, axis));
       return Abstract::ofItems(Kind::Tuple, std::move(extents));

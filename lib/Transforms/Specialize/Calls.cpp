@@ -71,9 +71,9 @@ Interpreter::Result Interpreter::call(StringAttr name, Abstracts given, ArrayRef
   if (!callee.isGeneric())
     return callConcrete(callee, arguments, calleeMode);
 
-  std::vector<Abstract> shapes;
-  for (const Abstract &argument : arguments)
-    shapes.push_back(withHoles(argument));
+  std::vector<Abstract> shapes = arguments;
+  for (Abstract &shape : shapes)
+    shape = withHoles(shape);
   FailureOr<Specializer::Specialization> specialization = engine.specialize(callee, shapes, calleeMode, loc);
   // Raising for these types is an error now. Raising for values that merely happen to be known waits for run time.
   if (succeeded(specialization) && specialization->certainRaise) {

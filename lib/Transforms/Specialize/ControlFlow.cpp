@@ -114,6 +114,7 @@ LogicalResult Interpreter::ifRunning(Action action) {
       });
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the condition is often a field of the state, which changes.
 LogicalResult Interpreter::branch(Abstract condition, Action ifTrue, Action ifFalse) {
   if (condition.is(Kind::Dead))
     return success();

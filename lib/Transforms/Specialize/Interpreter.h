@@ -66,7 +66,7 @@ private:
   }
   mlir::Value lower(const Abstract &abstract) { return materialize(abstract); }
   template <typename Other>
-  const Other &lower(const Other &other) {
+  Other lower(Other other) {
     return other;
   }
 

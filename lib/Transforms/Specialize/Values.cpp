@@ -13,6 +13,7 @@ Abstract Interpreter::known(Value value) {
     return Abstract::ofConstant(constant);
   if (auto tuple = dyn_cast<TupleType>(type)) {
     std::vector<Abstract> items;
+    items.reserve(tuple.size());
     for (unsigned position = 0; position < tuple.size(); ++position)
       items.push_back(emit<GetOp>(value, position));
     return Abstract::ofItems(Kind::Tuple, std::move(items));

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <csignal>
 #include <future>
 #include <optional>
 #include <string>
@@ -47,6 +48,14 @@ TEST(CompilerApi, DefersTheGeneralVariant) {
   EXPECT_THAT(compileRoots({{"emit", "ptx"}}).output, testing::Optional(HasSubstr("roots$general")));
   EXPECT_THAT(compileRoots({{"emit", "ptx"}, {"defer-general", "true"}}).output,
               testing::Optional(testing::AllOf(HasSubstr("roots$fast"), Not(HasSubstr("roots$general")))));
+}
+
+TEST(CompilerApi, LeavesSignalsToTheProgram) {
+  struct sigaction action{};
+  ASSERT_NE(std::signal(SIGTERM, SIG_DFL), SIG_ERR);
+  ASSERT_TRUE(compileRoots({}).output);
+  ASSERT_EQ(sigaction(SIGTERM, nullptr, &action), 0);
+  EXPECT_EQ(action.sa_handler, SIG_DFL);
 }
 
 TEST(CompilerApi, GivesTheSameBytesOnManyThreadsAtOnce) {

@@ -75,9 +75,12 @@ const Backend *findBackend(ModuleOp module) {
 }
 
 LogicalResult runPipeline(ModuleOp module, function_ref<LogicalResult(const Stage &)> before) {
-  for (const Stage &stage : pipeline())
-    if ((before && failed(before(stage))) || failed(stage.run(module)) || failed(verify(module)))
+  for (const Stage &stage : pipeline()) {
+    // Verifying takes about as long as simplifying, so a stage and the simplifier after it count as one.
+    bool isEnd = &stage == &pipeline().back() || std::next(&stage)->run != simplify;
+    if ((before && failed(before(stage))) || failed(stage.run(module)) || (isEnd && failed(verify(module))))
       return failure();
+  }
   return success();
 }
 

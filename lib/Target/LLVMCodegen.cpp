@@ -60,16 +60,16 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool co
   builder.crossRegisterProxies(loopAnalyses, functionAnalyses, callGraphAnalyses, moduleAnalyses);
 
   llvm::FunctionPassManager passes;
-  auto tidy = [&] {
+  auto tidy = [&](bool combines) {
     passes.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
     passes.addPass(llvm::EarlyCSEPass());
-    if (combinesInstructions)
+    if (combines)
       passes.addPass(llvm::InstCombinePass());
     passes.addPass(llvm::SimplifyCFGPass());
   };
   // First, so that a vector that was made again where it is needed is not merged with its dead original.
   passes.addPass(llvm::ADCEPass());
-  tidy();
+  tidy(false);
   llvm::LoopPassManager motion;
   motion.addPass(llvm::LoopRotatePass());
   motion.addPass(llvm::LICMPass(llvm::LICMOptions()));
@@ -78,8 +78,7 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool co
   counters.addPass(llvm::IndVarSimplifyPass());
   counters.addPass(llvm::LoopFullUnrollPass());
   passes.addPass(createFunctionToLoopPassAdaptor(std::move(counters)));
-  tidy();
-  passes.addPass(llvm::ADCEPass());
+  tidy(combinesInstructions);
 
   llvm::ModulePassManager all;
   all.addPass(llvm::AlwaysInlinerPass(/*InsertLifetime=*/false));

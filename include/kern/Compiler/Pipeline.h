@@ -21,7 +21,7 @@ mlir::LogicalResult setTarget(mlir::ModuleOp module, llvm::StringRef name);
 /// That of the module's target, or null, with an error, if it has none.
 const Backend *findBackend(mlir::ModuleOp module);
 
-/// Runs every stage, and the verifier after it. `before` sees each stage first, and may stop the run.
+/// Runs every stage, with the verifier between them. `before` sees each stage first, and may stop the run.
 mlir::LogicalResult runPipeline(mlir::ModuleOp module,
                                 llvm::function_ref<mlir::LogicalResult(const Stage &)> before = nullptr);
 

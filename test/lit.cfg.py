@@ -1,6 +1,7 @@
 """Configures lit for the .mlir files under test/lit. It tests the tools that are on PATH: `utils/test lit`."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -25,6 +26,10 @@ if shutil.which("ptxas"):
 else:
     lit_config.note("ptxas is not installed, so PTX is matched but not assembled")
     config.substitutions.append(("%ptxas", "sh -c 'cat >/dev/null' ptxas"))
+
+cache = Path(config.test_exec_root).with_name("CMakeCache.txt")
+if cache.exists() and re.search(rb"(?m)^KERN_LIBDEVICE:\w+=.*\.bc$", cache.read_bytes()):
+    config.available_features.add("libdevice")
 
 # lit puts paths into RUN lines unquoted. A test runs in the folder that holds its Output folder.
 if " " in config.test_source_root + config.test_exec_root:

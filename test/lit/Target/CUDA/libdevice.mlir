@@ -1,5 +1,5 @@
-// libdevice comes with the toolkit, as ptxas does. What a kernel calls of it is linked in, so the PTX stands alone.
-// REQUIRES: ptxas
+// What a kernel calls of libdevice is linked in, so the PTX stands alone.
+// REQUIRES: libdevice
 // RUN: kern-opt %s --kern-set-target=sm_80 --kern-remap-intrinsics | FileCheck %s --check-prefix=IR
 // RUN: kern-translate %s --to-ptx --target=sm_80 | tee %t.ptx | FileCheck %s --implicit-check-not=.extern
 // RUN: cat %t.ptx | %ptxas -arch=sm_80

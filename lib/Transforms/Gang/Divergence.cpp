@@ -39,8 +39,7 @@ void Widener::emitUniform(Operation *op) {
     Operation *end = region.front().getTerminator();
     builder.create(loc, end->getName().getIdentifier(), operandsOf(end));
   }
-  for (auto [original, result] : zip_equal(op->getResults(), copy->getResults()))
-    mapping[original] = result;
+  define(op->getResults(), copy->getResults());
 }
 
 /// For the bounds check of a linear index: a scalar that is true if any lane, running or not, fails it. Otherwise null.
@@ -112,8 +111,7 @@ void Widener::emitBranch(scf::IfOp op) {
     return map_to_vector(ValueRange(op.getResults()), [&](Value result) { return scalar(result); });
   };
   Values results = choose(holdsInAll(op.getCondition()), emitPlain, emitMasked);
-  for (auto [original, result] : zip_equal(op.getResults(), results))
-    mapping[original] = result;
+  define(op.getResults(), results);
 }
 
 void Widener::emitMaskedBranch(scf::IfOp op) {

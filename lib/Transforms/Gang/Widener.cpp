@@ -42,6 +42,11 @@ Value Widener::steps(int64_t stride, Type element) {
   return make<arith::ConstantOp>(cast<TypedAttr>(DenseElementsAttr::get(vectorOf(element), values)));
 }
 
+void Widener::define(ValueRange originals, ValueRange values) {
+  for (auto [original, value] : zip_equal(originals, values))
+    mapping[original] = value;
+}
+
 /// A scalar as a lane of its vector holds it.
 Value Widener::toLane(Value value) {
   Type type = vectorOf(value.getType()).getElementType();
@@ -189,8 +194,7 @@ void Widener::emitByLane(Operation *op) {
       operand.set(lane(operand.get(), number));
     return builder.insert(copy)->getResults();
   });
-  for (auto [original, result] : zip_equal(op->getResults(), results))
-    mapping[original] = result;
+  define(op->getResults(), results);
 }
 
 /// The first lane that fails reports for the gang, and all of it ends.
@@ -247,8 +251,7 @@ void Widener::emit(Operation *op) {
     Operation *copy = builder.insert(op->clone());
     for (OpOperand &operand : copy->getOpOperands())
       operand.set(scalar(operand.get()));
-    for (auto [original, result] : zip_equal(op->getResults(), copy->getResults()))
-      mapping[original] = result;
+    define(op->getResults(), copy->getResults());
   } else if (isa<func::CallOp, AsmOp, ExternOp, MemAtomicAddOp>(op)) {
     emitByLane(op);
   } else {

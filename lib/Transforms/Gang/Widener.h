@@ -36,6 +36,7 @@ private:
   Value integer(int64_t number, mlir::Type type);
   Value steps(int64_t stride, mlir::Type element);
   Value scalar(Value original) { return mapping.lookup_or(original, original); }
+  void define(mlir::ValueRange originals, mlir::ValueRange values);
   Value toLane(Value value);
   Value vector(Value original);
   Value like(Value original, Value target) { return analysis.isVarying(target) ? vector(original) : scalar(original); }

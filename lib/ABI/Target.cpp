@@ -1,6 +1,7 @@
 #include "kern/ABI/Target.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace kern {
@@ -17,12 +18,33 @@ TargetDescription describeCpu(unsigned level) {
                            .architecture = "x86-64-v" + std::to_string(level),
                            .level = level,
                            .vectorBytes = 4U << level,
+                           .warpSize = 2U << level,
                            .maxGroupSize = 1024,
+                           .sharedBytes = 256 << 10,
                            .localBytes = 64 << 10,
-                           .features = {"f64", "subnormals", "float_controls"}};
+                           .features = {"f64", "i64_atomics", "subnormals", "float_controls", "forward_progress"}};
   if (level >= 3)
     target.features.emplace_back("fma");
   return target;
+}
+
+/// What a kernel may opt in to. Every architecture has 48 KiB.
+uint64_t cudaSharedKiB(unsigned level) {
+  static constexpr std::array<std::pair<unsigned, unsigned>, 13> kLimits = {{{70, 96},
+                                                                             {72, 96},
+                                                                             {75, 64},
+                                                                             {80, 163},
+                                                                             {86, 99},
+                                                                             {87, 163},
+                                                                             {89, 99},
+                                                                             {90, 227},
+                                                                             {100, 227},
+                                                                             {103, 227},
+                                                                             {110, 227},
+                                                                             {120, 99},
+                                                                             {121, 99}}};
+  const auto *found = std::ranges::find(kLimits, level, &std::pair<unsigned, unsigned>::first);
+  return found == kLimits.end() ? 48 : found->second;
 }
 
 TargetDescription describeCuda(unsigned level) {
@@ -32,9 +54,11 @@ TargetDescription describeCuda(unsigned level) {
           .level = level,
           .vectorBytes = 16,
           .vectorAlignment = 16,
+          .warpSize = 32,
           .maxGroupSize = 1024,
+          .sharedBytes = cudaSharedKiB(level) << 10,
           .localBytes = 32 << 10,
-          .features = {"f64", "subnormals", "float_controls", "fma", "inline_ptx"}};
+          .features = {"f64", "i64_atomics", "subnormals", "float_controls", "forward_progress", "fma", "inline_ptx"}};
 }
 
 /// The number after `prefix`, or 0 if `name` has another form.
@@ -63,6 +87,7 @@ std::optional<TargetDescription> findTarget(std::string_view name) {
     return TargetDescription{.kind = std::string(name),
                              .architecture = std::string(name),
                              .maxGroupSize = 128,
+                             .sharedBytes = 16 << 10,
                              .localBytes = 16 << 10,
                              .features = {"f64"}};
   return std::nullopt;

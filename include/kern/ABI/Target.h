@@ -20,7 +20,11 @@ struct TargetDescription {
   unsigned vectorBytes = 4;
   /// The alignment in bytes that such an access needs.
   unsigned vectorAlignment = 1;
+  /// The threads that run together in a kernel with explicit groups; a power of two, 64 at most.
+  unsigned warpSize = 1;
   unsigned maxGroupSize = 1;
+  /// The most that the shared arrays of one group may take.
+  uint64_t sharedBytes = 0;
   /// The most that the local arrays of one thread may take.
   uint64_t localBytes = 0;
   /// Such as "f64" and "fma".

@@ -22,7 +22,8 @@ extern "C" {
  *                  "si64", "!kern.weak" for a float literal, "!kern.view<?x?xui8>". Otherwise it is ignored.
  *   fast-math      "true" or "false", for every kernel; by default each kernel decides.
  *   checks         "true" or "false", likewise.
- *   group-size     The threads in a group, as a hint that changes no result.
+ *   group-size     The threads in a group, "256", or along each of its axes, "8,32". It is the shape of a generic
+ *                  kernel with explicit groups, and for one without them a hint that changes no result.
  *   defer-general  "true" leaves out the general variant of `kernel`. A launch that needs it then does nothing, and
  *                  returns KERN_DEFERRED. */
 typedef struct kern_option {

@@ -145,6 +145,8 @@ typedef struct kern_entry_info {
   const char *name;
   size_t rank; /* The axes of a kernel's index space, 1 to 3; 0 for a program. */
   size_t parameter_count;
+  const int64_t
+      *group_shape; /* With explicit groups, the threads along each axis, and the extents count groups. Else null. */
 } kern_entry_info;
 
 /* Later versions may add fields at the end. */

@@ -47,6 +47,13 @@ SmallVector<Value, 2> outgoingValues(OpOperand &operand) {
   return {};
 }
 
+ValueRange controlsOf(Operation *op) {
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return loop.getConditionOp()->getOperands().take_front();
+  auto counted = dyn_cast<scf::ForOp>(op);
+  return op->getOperands().take_front(counted ? counted.getNumControlOperands() : 1);
+}
+
 scf::ForOp loopCountedBy(Value value) {
   // Upstream's lookup also gives the loop for the values that it carries.
   scf::ForOp loop = scf::getForInductionVarOwner(value);

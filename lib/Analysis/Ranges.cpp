@@ -2,6 +2,7 @@
 
 #include "kern/Analysis/Flow.h"
 #include "kern/Dialect/LowLevel.h"
+#include "kern/Dialect/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -53,15 +54,13 @@ Range RangeAnalysis::compute(Value value) {
     return {0, limit.getInt()};
   if (auto loop = loopCountedBy(value); loop && !loop.getUnsignedCmp()) {
     int64_t first = of(loop.getLowerBound()).low;
-    Wide last = std::max<Wide>(first, Wide{of(loop.getUpperBound()).high} - 1);
-    Range step = of(loop.getStep());
-    Range full = Range::full(value.getType());
-    return step.low < 0 || last + step.high > full.high ? full : Range{first, static_cast<int64_t>(last)};
+    return {first, static_cast<int64_t>(std::max<Wide>(first, Wide{of(loop.getUpperBound()).high} - 1))};
   }
 
   SmallVector<OpOperand *, 2> incoming = incomingOperands(value);
   if (Operation *op = value.getDefiningOp(); incoming.empty())
-    return op && op->getNumResults() == 1 ? ofArithmetic(op) : Range::full(value.getType());
+    return op && op->getNumResults() == 1 ? ofArithmetic(op, [this](Value x) { return of(x); })
+                                          : Range::full(value.getType());
   if (auto argument = dyn_cast<BlockArgument>(value); argument && incoming.size() == 2)
     return ofCarried(argument);
   std::optional<Range> range;
@@ -71,11 +70,13 @@ Range RangeAnalysis::compute(Value value) {
   return range.value_or(Range());
 }
 
-Range RangeAnalysis::ofArithmetic(Operation *op) {
+Range RangeAnalysis::ofArithmetic(Operation *op, function_ref<Range(Value)> of) {
   Type type = op->getResult(0).getType();
   Range full = Range::full(type);
   if (isa<gpu::GlobalIdOp>(op))
     return {0, op->getParentOfType<gpu::GPUFuncOp>()->hasAttr(low::kFast) ? low::kMaxFastExtent + kMaxGang : INT64_MAX};
+  if (auto count = op->getAttrOfType<IntegerAttr>("upper_bound"); count && isa<gpu::GPUDialect>(op->getDialect()))
+    return {0, count.getInt() - 1};
   if (type.isInteger(1))
     return full;
 
@@ -149,40 +150,87 @@ Range RangeAnalysis::ofArithmetic(Operation *op) {
       .Default(full);
 }
 
-/// The most that `value` can be where `condition` is `holds`.
-std::optional<int64_t> RangeAnalysis::upperBound(Value value, Value condition, bool holds, unsigned depth) {
+/// Gets `x` and `y` for which `x + gap <= y`, as signed numbers.
+using OrderVisitor = function_ref<void(Value x, Value y, int64_t gap)>;
+
+/// Visits what follows from `condition` being `holds`.
+static void forEachOrder(Value condition, bool holds, OrderVisitor visit, unsigned depth = 0) {
   Operation *op = condition.getDefiningOp();
   if (!op || ++depth > 8)
-    return std::nullopt;
-  auto either = [&](Value a, bool aHolds, Value b) {
-    std::optional<int64_t> bound = upperBound(value, a, aHolds, depth);
-    return bound ? bound : upperBound(value, b, holds, depth);
-  };
+    return;
   if (holds ? isa<arith::AndIOp>(op) : isa<arith::OrIOp>(op))
-    return either(op->getOperand(0), holds, op->getOperand(1));
+    for (Value part : op->getOperands())
+      forEachOrder(part, holds, visit, depth);
   if (isa<arith::XOrIOp>(op) && matchPattern(op->getOperand(1), m_One()))
-    return upperBound(value, op->getOperand(0), !holds, depth);
+    forEachOrder(op->getOperand(0), !holds, visit, depth);
   if (auto branch = dyn_cast<scf::IfOp>(op)) {
     SmallVector<OpOperand *, 2> sides = incomingOperands(condition);
-    for (unsigned side : {0, 1})
-      if (APInt other; matchPattern(sides[1 - side]->get(), m_ConstantInt(&other)) && other.getBoolValue() != holds)
-        return either(branch.getCondition(), side == 0, sides[side]->get());
+    for (unsigned side : {0, 1}) {
+      if (APInt other; matchPattern(sides[1 - side]->get(), m_ConstantInt(&other)) && other.getBoolValue() != holds) {
+        forEachOrder(branch.getCondition(), side == 0, visit, depth);
+        forEachOrder(sides[side]->get(), holds, visit, depth);
+      }
+    }
   }
 
   auto compare = dyn_cast<arith::CmpIOp>(op);
   if (!compare)
-    return std::nullopt;
+    return;
   using enum arith::CmpIPredicate;
   arith::CmpIPredicate predicate = holds ? compare.getPredicate() : arith::invertPredicate(compare.getPredicate());
-  bool below = compare.getLhs() == value && (predicate == slt || predicate == sle);
-  if (!below && !(compare.getRhs() == value && (predicate == sgt || predicate == sge)))
-    return std::nullopt;
-  int64_t bound = of(below ? compare.getRhs() : compare.getLhs()).high;
-  return (predicate == slt || predicate == sgt) && bound > INT64_MIN ? bound - 1 : bound;
+  if (predicate == slt || predicate == sle || predicate == eq)
+    visit(compare.getLhs(), compare.getRhs(), predicate == slt);
+  if (predicate == sgt || predicate == sge || predicate == eq)
+    visit(compare.getRhs(), compare.getLhs(), predicate == sgt);
+}
+
+/// Visits what the innermost branches and loops around `place` say.
+static void forEachOrderAt(Operation *place, OrderVisitor visit) {
+  Region *region = place->getParentRegion();
+  for (int depth = 0; region && depth < 12; ++depth, region = region->getParentRegion()) {
+    if (auto branch = dyn_cast<scf::IfOp>(region->getParentOp()))
+      forEachOrder(branch.getCondition(), region == &branch.getThenRegion(), visit);
+    else if (auto loop = dyn_cast<scf::ForOp>(region->getParentOp()); loop && !loop.getUnsignedCmp())
+      visit(loop.getInductionVar(), loop.getUpperBound(), 1);
+  }
+}
+
+bool RangeAnalysis::isBelow(Value x, Value y, Operation *place) {
+  bool found = false;
+  forEachOrderAt(place, [&](Value low, Value high, int64_t gap) { found |= low == x && high == y && gap > 0; });
+  return found;
+}
+
+Range RangeAnalysis::at(Value value, Operation *place, unsigned depth) {
+  Range range = of(value);
+  if (range.low == range.high)
+    return range;
+  Wide low = range.low;
+  Wide high = range.high;
+  if (Operation *op = value.getDefiningOp();
+      depth < 3 && isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op)) {
+    Range nearer = ofArithmetic(op, [&](Value operand) { return at(operand, place, depth + 1); });
+    low = std::max<Wide>(low, nearer.low);
+    high = std::min<Wide>(high, nearer.high);
+  }
+  forEachOrderAt(place, [&](Value x, Value y, int64_t gap) {
+    if (x == value)
+      high = std::min(high, Wide{of(y).high} - gap);
+    if (y == value)
+      low = std::max(low, Wide{of(x).low} + gap);
+  });
+  return low <= high ? Range{static_cast<int64_t>(low), static_cast<int64_t>(high)} : range;
+}
+
+bool RangeAnalysis::mayOverflow(scf::ForOp loop) {
+  Range end = of(loop.getUpperBound());
+  Range step = of(loop.getStep());
+  return step != Range{1, 1} && ((loop.getUnsignedCmp() && std::min(end.low, step.low) < 0) ||
+                                 Wide{end.high} - 1 + step.high > Range::full(loop.getStep().getType()).high);
 }
 
 /// Follows the next value of a loop's argument back through copies. It may meet the argument itself, a step from it
-/// that the loop's condition bounds, or values with ranges of their own.
+/// that the loop's condition bounds, a step toward 0, or values with ranges of their own.
 Range RangeAnalysis::ofCarried(BlockArgument argument) {
   Type type = argument.getType();
   SmallVector<OpOperand *, 2> incoming = incomingOperands(argument);
@@ -193,30 +241,38 @@ Range RangeAnalysis::ofCarried(BlockArgument argument) {
     return value == argument || (sources.size() == 1 && sources[0]->get() == argument);
   };
 
+  bool multiplies = false;
   DenseSet<Value> seen = {argument};
   for (SmallVector<Value> pending = {incoming[1]->get()}; !pending.empty();) {
     Value value = pending.pop_back_val();
     if (!seen.insert(value).second || isUndefined(value))
       continue;
     SmallVector<OpOperand *, 2> sources = incomingOperands(value);
-    auto add = value.getDefiningOp<arith::AddIOp>();
+    Operation *op = value.getDefiningOp();
     if (auto select = value.getDefiningOp<arith::SelectOp>()) {
       pending.append({select.getTrueValue(), select.getFalseValue()});
     } else if (!sources.empty() && !(isa<BlockArgument>(value) && sources.size() == 2)) {
       for (OpOperand *source : sources)
         pending.push_back(source->get());
-    } else if (add && isArgument(add.getLhs())) {
-      Range step = of(add.getRhs());
-      std::optional<int64_t> bound =
-          loop ? upperBound(argument, loop.getConditionOp().getCondition(), true) : std::nullopt;
-      if (!bound || step.low < 0 || Wide{*bound} + step.high > Range::full(type).high)
+    } else if (isa_and_present<arith::AddIOp, arith::MulIOp>(op) && isArgument(op->getOperand(0))) {
+      Range step = of(op->getOperand(1));
+      Wide bound = Range::full(type).high;
+      if (loop)
+        forEachOrder(loop.getConditionOp().getCondition(), true, [&](Value x, Value y, int64_t gap) {
+          bound = x == argument ? std::min(bound, Wide{of(y).high} - gap) : bound;
+        });
+      multiplies |= isa<arith::MulIOp>(op);
+      bound = isa<arith::MulIOp>(op) ? bound * step.high : bound + step.high;
+      if (step.low < (isa<arith::MulIOp>(op) ? 1 : 0) || bound > Range::full(type).high)
         return Range::full(type);
-      range.high = std::max(range.high, *bound + step.high);
+      range.high = static_cast<int64_t>(std::max<Wide>(range.high, bound));
+    } else if (isa_and_present<arith::ShRSIOp>(op) && isArgument(op->getOperand(0))) {
+      range = hull(range, {0, 0});
     } else {
       range = hull(range, of(value));
     }
   }
-  return range;
+  return multiplies && range.low < 0 ? Range::full(type) : range;
 }
 
 static uint64_t knownMultiple(Value value, uint64_t gang, uint64_t most, unsigned depth) {
@@ -227,6 +283,13 @@ static uint64_t knownMultiple(Value value, uint64_t gang, uint64_t most, unsigne
   Operation *op = value.getDefiningOp();
   if (auto index = dyn_cast_if_present<gpu::GlobalIdOp>(op); index && index.getDimension() == gpu::Dimension::x)
     return llvm::MinAlign(gang, most);
+  if (isa_and_present<gpu::LaneIdOp>(op))
+    return llvm::MinAlign(gang, most);
+  if (isa_and_present<MemSharedOp>(op))
+    return std::min<uint64_t>(low::kSharedAlignment, most);
+  if (scf::ForOp loop = loopCountedBy(value); loop && depth <= 12)
+    return std::min(knownMultiple(loop.getLowerBound(), gang, most, depth + 1),
+                    knownMultiple(loop.getStep(), gang, most, depth + 1));
   if (!op || depth > 12)
     return 1;
   auto operand = [&](unsigned position) { return knownMultiple(op->getOperand(position), gang, most, depth + 1); };
@@ -234,7 +297,11 @@ static uint64_t knownMultiple(Value value, uint64_t gang, uint64_t most, unsigne
     return std::min(operand(0), operand(1));
   if (isa<arith::MulIOp>(op))
     return std::min(operand(0) * operand(1), most);
-  return isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, arith::IndexCastOp>(op) ? operand(0) : 1;
+  if (APInt shift; isa<arith::ShLIOp>(op) && matchPattern(op->getOperand(1), m_ConstantInt(&shift)) && shift.ult(32))
+    return std::min(operand(0) << shift.getZExtValue(), most);
+  if (isa<arith::AndIOp>(op))
+    return std::max(operand(0), operand(1));
+  return isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, arith::IndexCastOp, MemAddressOp>(op) ? operand(0) : 1;
 }
 
 uint64_t knownMultiple(Value value, uint64_t gang, uint64_t most) { return knownMultiple(value, gang, most, 0); }

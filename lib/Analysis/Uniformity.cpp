@@ -64,10 +64,7 @@ void UniformityAnalysis::visit(Operation *op) {
         visit(&inner);
     }
   }
-  ValueRange controls = op->getOperands().take_front(counted ? counted.getNumControlOperands() : 1);
-  if (auto loop = dyn_cast<scf::WhileOp>(op))
-    controls = loop.getConditionOp()->getOperands().take_front();
-  bool diverges = !all_of(controls, [&](Value control) { return isUniform(control); });
+  bool diverges = !all_of(controlsOf(op), [&](Value control) { return isUniform(control); });
   for (Value result : op->getResults())
     visitCopy(result, diverges);
 }
@@ -75,8 +72,18 @@ void UniformityAnalysis::visit(Operation *op) {
 UniformityAnalysis::Stride UniformityAnalysis::strideOfArithmetic(Operation *op) {
   if (auto index = dyn_cast<gpu::GlobalIdOp>(op))
     return index.getDimension() == gpu::Dimension::x ? 1 : 0;
+  if (isa<gpu::ThreadIdOp, gpu::LaneIdOp>(op))
+    return 1;
+  if (isa<SyncCountOp, SyncBallotOp, SyncReduceOp>(op))
+    return 0;
+  if (auto shuffle = dyn_cast<SyncShuffleOp>(op)) {
+    bool broadcasts = shuffle.getDirection() == Direction::Index && isUniform(shuffle.getAmount());
+    return broadcasts || isUniform(shuffle.getValue()) ? Stride(0) : std::nullopt;
+  }
   auto load = dyn_cast<MemLoadOp>(op);
-  if (isa<MemAtomicAddOp>(op) || (load && load.getRoot().getType().getSpace() == Space::Local))
+  auto atomic = dyn_cast<MemAtomicOp>(op);
+  if ((atomic && atomic.getAction() != AtomicAction::Load) ||
+      (load && load.getRoot().getType().getSpace() == Space::Local))
     return std::nullopt;
   if (all_of(op->getOperands(), [&](Value operand) { return isUniform(operand); }))
     return 0;

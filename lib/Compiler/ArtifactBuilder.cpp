@@ -33,11 +33,12 @@ void ArtifactBuilder::addKernel(Operation *op) {
   }
   auto number = [&](StringRef name) {
     auto value = kernel->getAttrOfType<IntegerAttr>(name);
-    return static_cast<uint32_t>(value ? value.getInt() : 0);
+    return value ? value.getInt() : 0;
   };
-  kernels.push_back(format::CreateKernelDirect(builder, kernel.getName().str().c_str(), number(low::kRank),
-                                               signature.words.size(), number(low::kGroupSize), number(low::kWidth),
-                                               number(low::kCost), is_contained(signature.words, kLogWord)));
+  kernels.push_back(format::CreateKernelDirect(
+      builder, kernel.getName().str().c_str(), number(low::kRank), signature.words.size(), number(low::kGroupSize),
+      number(low::kWidth), number(low::kCost), is_contained(signature.words, kLogWord), /*deferred=*/false,
+      kernel->hasAttr(low::kGroupShape), number(low::kFrameBytes)));
 }
 
 /// A kernel that is launched, but is not in the module, has been deferred.
@@ -93,7 +94,9 @@ LogicalResult ArtifactBuilder::addEntry(ProgramOp program) {
       words.push_back(launch.words[position]);
     for (uint32_t position : signature.written)
       plan.findSources(launch.words[position], written);
-    launches.push_back(format::CreateLaunchDirect(builder, signature.number, &extents, &words));
+    // With explicit groups, the last argument is the bytes of shared memory.
+    uint32_t sharedBytes = launch.words[launch.words.size() - extents.size() - 1];
+    launches.push_back(format::CreateLaunchDirect(builder, signature.number, &extents, &words, sharedBytes));
   }
 
   auto rank = static_cast<uint8_t>(program.getIndexCount());
@@ -101,8 +104,11 @@ LogicalResult ArtifactBuilder::addEntry(ProgramOp program) {
   uint32_t word = kStreamWordCount + rank;
   for (auto [type, name] : drop_begin(zip_equal(program.getBlock().getArgumentTypes(), program.getNames()), rank))
     addParameters(type, cast<StringAttr>(name).str(), word, written, parameters);
+  auto shape = program->getAttrOfType<DenseI64ArrayAttr>(low::kGroupShape);
+  std::vector<int64_t> groupShape = shape ? shape.asArrayRef().vec() : std::vector<int64_t>();
   entries.push_back(format::CreateEntryDirect(builder, program.getSymName().str().c_str(), rank, &parameters,
-                                              plan.registerCount, &plan.steps, &launches));
+                                              plan.registerCount, &plan.steps, &launches,
+                                              shape ? &groupShape : nullptr));
   return success();
 }
 

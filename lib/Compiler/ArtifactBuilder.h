@@ -11,6 +11,9 @@ public:
   /// Takes the kernels, entries and sites of a module in the low-level form, whose index space has been mapped.
   mlir::LogicalResult describe(mlir::ModuleOp module);
 
+  /// The same for a module that the debug device interprets, whose kernels take all their words.
+  mlir::LogicalResult describeConcrete(mlir::ModuleOp module);
+
   std::string finish(const TargetDescription &target, llvm::StringRef code);
 
 private:

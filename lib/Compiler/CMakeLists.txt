@@ -1,9 +1,9 @@
 kern_add_layer(Compiler MLIR LINK KernTarget)
 set_source_files_properties(ArtifactBuilder.cpp PROPERTIES COMPILE_DEFINITIONS KERN_VERSION="${PROJECT_VERSION}")
 
-add_library(kern-compiler SHARED ../CAPI/Compiler.cpp ../CAPI/Tools.cpp ${KERN_UNUSED_BACKENDS})
+add_library(kern-compiler SHARED ../CAPI/Compiler.cpp ../CAPI/Debug.cpp ../CAPI/Tools.cpp ${KERN_UNUSED_BACKENDS})
 set_source_files_properties(${KERN_UNUSED_BACKENDS} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-target_link_libraries(kern-compiler PRIVATE KernCompiler KernMlirHeaders)
+target_link_libraries(kern-compiler PRIVATE KernDebug KernCompiler KernMlirHeaders)
 target_link_options(kern-compiler PRIVATE LINKER:-z,pack-relative-relocs)
 add_dependencies(kern-compiler KernGenerated)
 kern_export_c_api(kern-compiler)

@@ -1,6 +1,7 @@
 #include "kern/Compiler/Compiler.h"
 
 #include "ArtifactBuilder.h"
+#include "DebugArtifact.h"
 #include "kern/ABI/Launch.h"
 #include "kern/Compiler/Pipeline.h"
 #include "kern/Conversion/Passes.h"
@@ -15,6 +16,16 @@
 using namespace mlir;
 
 namespace kern {
+
+static bool parseGroupShape(StringRef text, std::vector<int64_t> &shape) {
+  shape.clear();
+  int64_t threads = 1;
+  for (StringRef size : llvm::split(text, ','))
+    if (size.getAsInteger(10, shape.emplace_back()) || shape.back() < 1 ||
+        llvm::MulOverflow(threads, shape.back(), threads))
+      return false;
+  return shape.size() <= kMaxIndexRank;
+}
 
 bool CompileOptions::set(StringRef name, StringRef value) {
   bool isBoolean = value == "true" || value == "false";
@@ -32,8 +43,8 @@ bool CompileOptions::set(StringRef name, StringRef value) {
     arguments.emplace_back(value);
   else if (name == "rank" && isPositive && number <= kMaxIndexRank)
     rank = static_cast<unsigned>(number);
-  else if (name == "group-size" && isPositive)
-    groupSize = number;
+  else if (name == "group-size")
+    return parseGroupShape(value, groupShape);
   else if (name == "fast-math" && isBoolean)
     fastMath = value == "true";
   else if (name == "checks" && isBoolean)
@@ -85,19 +96,25 @@ static LogicalResult selectEntry(ModuleOp module, const CompileOptions &options)
   StringAttr generic = symbols.insert(entry);
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
   InstanceOp::create(builder, entry->getLoc(), name, generic.getValue(), options.rank, builder.getArrayAttr(arguments),
-                     false, false, nullptr);
+                     false, false, nullptr,
+                     cast<KernelOp>(entry).hasGroups() && !options.groupShape.empty()
+                         ? builder.getDenseI64ArrayAttr(options.groupShape)
+                         : nullptr,
+                     nullptr);
   return verify(module);
 }
 
 static void overrideKernelOptions(ModuleOp module, const CompileOptions &options) {
-  auto apply = [&](auto op) {
+  auto apply = [&](auto op, bool hasGroups) {
     op.setFastMath(options.fastMath.value_or(op.getFastMath()));
     op.setUnchecked(!options.checks.value_or(!op.getUnchecked()));
-    if (options.groupSize)
-      op.setGroupSize(options.groupSize);
+    if (!options.groupShape.empty() && !hasGroups)
+      op.setGroupSize(ShapedType::getNumElements(options.groupShape));
   };
-  llvm::for_each(module.getOps<KernelOp>(), apply);
-  llvm::for_each(module.getOps<InstanceOp>(), apply);
+  for (KernelOp kernel : module.getOps<KernelOp>())
+    apply(kernel, kernel.hasGroups());
+  for (InstanceOp instance : module.getOps<InstanceOp>())
+    apply(instance, instance.getGroupShapeAttr() != nullptr);
 }
 
 /// PTX and SPIR-V each have one kind of target, whose oldest common member is the default.
@@ -110,7 +127,7 @@ static LogicalResult chooseTarget(ModuleOp module, const CompileOptions &options
     return failure();
   TargetDescription target = targetOf(module);
   bool needsLLVM = options.emit == "llvm" || options.emit == "assembly";
-  if ((!kind.empty() && target.kind != kind) || (needsLLVM && target.kind == "vulkan"))
+  if ((!kind.empty() && target.kind != kind) || (needsLLVM && target.kind != "cpu" && target.kind != "cuda"))
     return emitError(UnknownLoc::get(module.getContext()))
            << "cannot emit " << options.emit << " for the target " << target.architecture << "; try " << fallback;
   return success();
@@ -124,6 +141,8 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
     return emitError(module.getLoc()) << "there is nothing to compile: the file has no concrete kernel, and no "
                                       << "kern.instance of a generic one";
   overrideKernelOptions(module, options);
+  if (targetOf(module).kind == "debug")
+    return compileForDebug(module, /*asText=*/options.emit != "artifact");
 
   ArtifactBuilder artifact;
   auto before = [&](const Stage &stage) {

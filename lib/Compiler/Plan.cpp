@@ -56,11 +56,24 @@ void Plan::findSources(Register target, DenseSet<Register> &found) const {
   }
 }
 
+/// The word of the integer of `type` that has the low bits of `x`.
+Plan::Register Plan::wrap(Register x, Type type) {
+  unsigned width = type.getIntOrFloatBitWidth();
+  if (width == 1 || width == 64)
+    return x;
+  if (type.isUnsignedInteger())
+    return emit(Opcode::And, x, constant(llvm::maxUIntN(width)));
+  Register rest = constant(64 - width);
+  return emit(Opcode::Shr, emit(Opcode::Shl, x, rest), rest);
+}
+
 std::optional<Plan::Register> Plan::evaluateArithmetic(Operation *op, Register x, Register y) {
   Type type = op->getOperand(0).getType();
-  if (!isIndex(type) && !isBool(type))
+  // The registers are signed, so they cannot order or divide every ui64.
+  if ((!isInteger(type) && !isBool(type)) ||
+      (type.isUnsignedInteger(64) && !isa<AddOp, SubOp, MulOp, AndOp, OrOp, XorOp, ShlOp, CastOp>(op)))
     return std::nullopt;
-  auto binary = [&](Opcode opcode) { return [=, this](auto) { return emit(opcode, x, y); }; };
+  auto binary = [&](Opcode opcode) { return [=, this](auto) { return wrap(emit(opcode, x, y), type); }; };
   return TypeSwitch<Operation *, std::optional<Register>>(op)
       .Case<AddOp>(binary(Opcode::Add))
       .Case<SubOp>(binary(Opcode::Sub))
@@ -72,8 +85,16 @@ std::optional<Plan::Register> Plan::evaluateArithmetic(Operation *op, Register x
       .Case<AndOp>(binary(Opcode::And))
       .Case<OrOp>(binary(Opcode::Or))
       .Case<XorOp>(binary(Opcode::Xor))
-      .Case([&](NegOp) { return emit(Opcode::Sub, constant(0), x); })
-      .Case([&](NotOp) { return emit(Opcode::Xor, x, constant(isBool(type) ? 1 : ~uint64_t{0})); })
+      .Case<ShlOp>(binary(Opcode::Shl))
+      .Case<ShrOp>(binary(Opcode::Shr))
+      .Case([&](NegOp) { return wrap(emit(Opcode::Sub, constant(0), x), type); })
+      .Case([&](AbsOp) { return wrap(emit(Opcode::Max, x, emit(Opcode::Sub, constant(0), x)), type); })
+      .Case([&](NotOp) { return wrap(emit(Opcode::Xor, x, constant(isBool(type) ? 1 : ~uint64_t{0})), type); })
+      .Case([&](CastOp cast) -> std::optional<Register> {
+        if (isFloat(cast.getType()))
+          return std::nullopt;
+        return isBool(cast.getType()) ? negation(emit(Opcode::Equal, x, constant(0))) : wrap(x, cast.getType());
+      })
       .Case([&](CmpOp compare) {
         using enum Predicate;
         Predicate predicate = compare.getPredicate();
@@ -179,6 +200,7 @@ LogicalResult Plan::add(Block &block) {
     if (auto launch = dyn_cast<LaunchOp>(op)) {
       Registers words = to_vector<4>(llvm::seq<Register>(kStreamWordCount));
       words.append(wordsOf(launch.getArguments()));
+      words.append(wordsOf(launch.getExtents()));
       steps.emplace_back(Opcode::Launch, 0, launches.size(), 0, 0);
       launches.push_back({launch.getKernelAttr().getAttr(), wordsOf(launch.getExtents()), words});
     } else if (auto loop = dyn_cast<scf::ForOp>(op); isa<scf::IfOp>(op) || (loop && !loop.getUnsignedCmp())) {
@@ -188,7 +210,7 @@ LogicalResult Plan::add(Block &block) {
       registers[op.getResult(0)] = *words;
     } else if (!isa<ReturnOp>(op)) {
       return op.emitOpError(
-          "cannot run on the host; a program computes with kern's ops on si64 and i1, and launches kernels "
+          "cannot run on the host; a program computes with kern's ops on integers and i1, and launches kernels "
           "for the rest");
     }
   }

@@ -41,6 +41,7 @@ private:
   mlir::LogicalResult addBranch(mlir::scf::IfOp op);
   mlir::LogicalResult addLoop(mlir::scf::ForOp op);
   std::optional<Registers> evaluate(mlir::Operation *op);
+  Register wrap(Register x, mlir::Type type);
   std::optional<Register> evaluateArithmetic(mlir::Operation *op, Register x, Register y);
 
   llvm::DenseMap<mlir::Value, Registers> registers;

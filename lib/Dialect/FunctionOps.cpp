@@ -72,7 +72,7 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
   size_t rank = 0;
   SmallVector<Type> parameters;
   if (auto kernel = dyn_cast_if_present<KernelOp>(callee); kernel && !kernel.isGeneric()) {
-    rank = kernel.getIndexCount();
+    rank = kernel.getRank();
     append_range(parameters, ValueRange(kernel.getParameters()).getTypes());
   } else if (auto instance = dyn_cast_if_present<InstanceOp>(callee)) {
     rank = instance.getRank();
@@ -101,7 +101,8 @@ LogicalResult InstanceOp::verify() {
     if (!(type && isLiteral(type)) && !(constant && isLiteral(constant.getValue())))
       return emitError() << "a kernel cannot take " << argument << "; integers are si8 to si64 or ui8 to ui64";
   }
-  return kern::detail::verifyOptions(*this);
+  return failure(failed(kern::detail::verifyGroupShape(*this, getGroupShapeAttr())) ||
+                 failed(kern::detail::verifyOptions(*this)));
 }
 
 LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
@@ -109,7 +110,12 @@ LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (!kernel || !kernel.isGeneric())
     return emitError() << "there is no generic kern.kernel " << getKernelAttr();
   StringRef name = sourceName(kernel.getName());
-  if (kernel.getIndexCount() != 1 && kernel.getIndexCount() != getRank())
+  if (kernel.hasGroups() && (!getGroupShapeAttr() || getGroupShapeAttr().size() != getRank()))
+    return emitError() << "'" << name << "' has explicit groups, so it needs a group shape with " << getRank()
+                       << " axes";
+  if (!kernel.hasGroups() && getGroupShapeAttr())
+    return emitError() << "'" << name << "' has no explicit groups, so it takes no group shape";
+  if (kernel.getIndexCount() > 1 && kernel.getIndexCount() != getRank())
     return emitError() << "the index space of '" << name << "' has " << kernel.getIndexCount() << " axes, not "
                        << getRank();
   if (kernel.getParameters().size() != getArguments().size())

@@ -10,7 +10,10 @@ using namespace kern;
 bool kern::detail::isGenericRoutine(Operation *routine) {
   if (auto function = dyn_cast<FuncOp>(routine))
     return !function.getResultTypesAttr();
-  return isa<KernelOp>(routine) && any_of(bodyOf(routine).getArgumentTypes(), isAuto);
+  auto kernel = dyn_cast<KernelOp>(routine);
+  if (kernel && kernel.hasGroups())
+    return !kernel.getGroupShapeAttr();
+  return kernel && any_of(bodyOf(routine).getArgumentTypes(), isAuto);
 }
 
 LogicalResult kern::detail::verifyOptions(Operation *op) {
@@ -206,7 +209,8 @@ static LogicalResult verifyRoutine(RoutineOpInterface routine, size_t indexCount
   }
 
   WalkResult walk = body.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
-    if (isa<SymbolOpInterface, RemapOp>(op) || op->getName().getStringRef().starts_with("kern.mem."))
+    StringRef name = op->getName().getStringRef();
+    if (isa<SymbolOpInterface, RemapOp>(op) || name.starts_with("kern.mem.") || name.starts_with("kern.sync."))
       return op->emitOpError("cannot stand inside a function");
     if (isa<LaunchOp, AddressOp>(op) && !isa<ProgramOp>(routine))
       return op->emitOpError("stands in a kern.program alone");
@@ -234,5 +238,13 @@ LogicalResult FuncOp::verifyRegions() {
   return verifyRoutine(*this, 0, getResults());
 }
 
-LogicalResult KernelOp::verifyRegions() { return verifyRoutine(*this, getIndexCount(), {}); }
+LogicalResult KernelOp::verifyRegions() {
+  if (hasGroups() ? getGroupSize().has_value() : getGroupShapeAttr() != nullptr)
+    return emitOpError("takes group_size if it has indices in brackets, and group_shape if it has none");
+  if (isGeneric() && !all_of(getBlock().getArgumentTypes(), isAuto) && hasGroups())
+    return emitOpError("has types but no indices in brackets, so it needs a group_shape");
+  return failure(failed(kern::detail::verifyGroupShape(*this, getGroupShapeAttr())) ||
+                 failed(verifyRoutine(*this, getIndexCount(), {})));
+}
+
 LogicalResult ProgramOp::verifyRegions() { return verifyRoutine(*this, getIndexCount(), {}); }

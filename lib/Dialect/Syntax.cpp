@@ -110,6 +110,49 @@ void printFunction(OpAsmPrinter &printer, Operation *, OperandRange, TypeRange t
     printer << " : (" << types << ") -> " << result;
 }
 
+ParseResult parseSized(OpAsmParser &parser, ParsedOperands operands, ParsedTypes &types, Type &result) {
+  if (parseType(parser, result))
+    return failure();
+  types.assign(operands.size(), indexLike(result));
+  return success();
+}
+
+void printSized(OpAsmPrinter &printer, Operation *op, OperandRange, TypeRange, Type result) {
+  printType(printer, op, result);
+}
+
+ParseResult parseOperator(OpAsmParser &parser, CombinerAttr &combiner, FlatSymbolRefAttr &callee,
+                          SmallVectorImpl<OpAsmParser::UnresolvedOperand> &captures, ParsedTypes &types) {
+  SMLoc loc = parser.getCurrentLocation();
+  if (StringRef word; succeeded(parser.parseOptionalKeyword(&word))) {
+    std::optional<Combiner> named = symbolizeCombiner(word);
+    if (!named)
+      return parser.emitError(loc, "expected add, mul, min, max, and, or, xor, a function or a value");
+    combiner = CombinerAttr::get(parser.getContext(), *named);
+    return success();
+  }
+  if (StringAttr name; succeeded(parser.parseOptionalSymbolName(name))) {
+    callee = FlatSymbolRefAttr::get(name);
+    return failure(parser.parseLParen() || parser.parseOperandList(captures) ||
+                   parser.parseOptionalColonTypeList(types) || parser.parseRParen());
+  }
+  types.push_back(autoType(parser));
+  return parser.parseOperand(captures.emplace_back());
+}
+
+void printOperator(OpAsmPrinter &printer, Operation *op, CombinerAttr combiner, FlatSymbolRefAttr callee,
+                   OperandRange captures, TypeRange types) {
+  if (combiner) {
+    printer << stringifyCombiner(combiner.getValue());
+  } else if (callee) {
+    printer << callee << '(' << captures;
+    printTypes(printer, op, captures, types);
+    printer << ')';
+  } else {
+    printer << captures;
+  }
+}
+
 ParseResult parseItems(OpAsmParser &parser, ParsedOperands operands, ParsedTypes &types, Type &aggregate) {
   if (parseType(parser, aggregate))
     return failure();

@@ -1,6 +1,8 @@
 // The custom directives of the ops' assembly formats. Wherever types are left out, they are !kern.auto.
 #pragma once
 
+#include "kern/Dialect/Types.h"
+
 #include "mlir/IR/OpImplementation.h"
 
 namespace kern {
@@ -47,6 +49,16 @@ void printItems(OpAsmPrinter &printer, Operation *op, mlir::OperandRange, TypeRa
 /// `: aggregate`, which gives the type of the item at `key`.
 ParseResult parseItem(OpAsmParser &parser, mlir::Attribute key, Type &aggregate, Type &item);
 void printItem(OpAsmPrinter &printer, Operation *op, mlir::Attribute, Type aggregate, Type);
+
+/// `: type`, for an op whose operands are all indices.
+ParseResult parseSized(OpAsmParser &parser, ParsedOperands operands, ParsedTypes &types, Type &result);
+void printSized(OpAsmPrinter &printer, Operation *op, mlir::OperandRange, TypeRange, Type result);
+
+/// `add`, `@f(%a, %b : type, type)` or `%value`
+ParseResult parseOperator(OpAsmParser &parser, CombinerAttr &combiner, mlir::FlatSymbolRefAttr &callee,
+                          llvm::SmallVectorImpl<OpAsmParser::UnresolvedOperand> &captures, ParsedTypes &types);
+void printOperator(OpAsmPrinter &printer, Operation *op, CombinerAttr combiner, mlir::FlatSymbolRefAttr callee,
+                   mlir::OperandRange captures, TypeRange types);
 
 /// `[0]` or `["name"]`
 ParseResult parseKey(OpAsmParser &parser, mlir::Attribute &key);

@@ -134,6 +134,22 @@ Type kern::boolLike(Type type) {
 
 Type kern::elementLike(Type view) { return isa<ViewType>(view) ? cast<ViewType>(view).getElementType() : view; }
 
+bool kern::isWindow(Type type) {
+  auto view = dyn_cast<ViewType>(type);
+  return view && view.getRank() == 1 && view.getShape()[0] >= 1 && view.getShape()[0] <= kMaxWindow;
+}
+
+Type kern::elementsLike(Type window) {
+  if (!isWindow(window))
+    return window;
+  auto view = cast<ViewType>(window);
+  return TupleType::get(view.getContext(), SmallVector<Type>(view.getShape()[0], view.getElementType()));
+}
+
+Type kern::laneSetLike(Type type) {
+  return isAuto(type) ? type : IntegerType::get(type.getContext(), 64, IntegerType::Unsigned);
+}
+
 Type kern::frexpLike(Type type) {
   MLIRContext *context = type.getContext();
   return isAuto(type) ? type : TupleType::get(context, {type, IntegerType::get(context, 32, IntegerType::Signed)});
@@ -199,7 +215,7 @@ Type ViewType::parse(AsmParser &parser) {
     } else if (std::optional<Space> named = symbolizeSpace(word)) {
       space = *named;
     } else {
-      parser.emitError(at, "expected 'strided', 'align', 'global', 'local' or 'constant'");
+      parser.emitError(at, "expected 'strided', 'align', 'global', 'shared', 'local' or 'constant'");
       return {};
     }
   }

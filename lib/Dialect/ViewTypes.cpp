@@ -66,6 +66,10 @@ ViewType kern::sliceType(ViewType view, int64_t axis, bool stepped) {
   return derive(view, shape, view.isContiguous() && axis == 0 && !stepped ? ArrayRef<int64_t>() : strides);
 }
 
+ViewType kern::windowType(ViewType view, int64_t count) {
+  return view.getRank() == 0 ? ViewType() : derive(view, count, view.getElementStrides().back());
+}
+
 ViewType kern::transposeType(ViewType view, ArrayRef<int64_t> order) {
   if (order.size() != view.getRank() || !isPermutationVector(order))
     return {};

@@ -18,8 +18,9 @@ static_assert(static_cast<int>(Scalar::I8) == KERN_I8 && static_cast<int>(Scalar
                   static_cast<int>(Scalar::F16) == KERN_F16 && static_cast<int>(Scalar::Record) == KERN_RECORD,
               "kern_scalar and format::Scalar are cast to each other");
 
-// Far above what the compiler writes. It bounds the memory that a launch takes.
+// Far above what the compiler writes. They bound the memory that a launch takes.
 constexpr size_t kMaxRegisters = 1 << 20;
+constexpr uint64_t kMaxFrameBytes = uint64_t{1} << 40;
 
 template <typename... Parts>
 void require(bool condition, const Parts &...reason) {
@@ -72,7 +73,10 @@ Kernel readKernel(const format::Kernel &table, uint32_t index, bool hasGroups) {
                 .width = table.width(),
                 .cost = table.cost(),
                 .prints = table.prints(),
-                .deferred = table.deferred()};
+                .deferred = table.deferred(),
+                .hasGroups = table.has_groups(),
+                .frameBytes = table.frame_bytes()};
+  require(kernel.frameBytes <= kMaxFrameBytes, "kernel '", kernel.symbol, "' has a bad frame");
   require(kernel.rank >= 1 && kernel.rank <= kMaxIndexRank, "kernel '", kernel.symbol, "' has a bad rank");
   require(kernel.deferred || (kernel.width >= 1 && (kernel.groupSize >= 1 || !hasGroups)), "kernel '", kernel.symbol,
           "' has a width or group size of 0");
@@ -89,11 +93,13 @@ Launch readLaunch(const format::Launch &table, const Entry &entry, std::span<con
   require(table.kernel() < kernels.size(), "'", entry.name, "' launches a kernel that does not exist");
   Launch launch{.kernel = &kernels[table.kernel()],
                 .extents = {table.extents()->data(), table.extents()->size()},
-                .words = {table.words()->data(), table.words()->size()}};
+                .words = {table.words()->data(), table.words()->size()},
+                .sharedBytes = table.shared_bytes()};
   require(launch.extents.size() == launch.kernel->rank && launch.words.size() == launch.kernel->wordCount, "'",
           entry.name, "' gives '", launch.kernel->symbol, "' the wrong number of extents or words");
   checkRegisters(entry, launch.extents);
   checkRegisters(entry, launch.words);
+  checkRegisters(entry, {&launch.sharedBytes, 1});
   return launch;
 }
 
@@ -141,6 +147,11 @@ void checkSteps(const Entry &entry, std::span<const format::Step> steps, unsigne
 Entry readEntry(const format::Entry &table, std::span<const Kernel> kernels) {
   Entry entry{{.name = table.name()->c_str(), .rank = table.rank(), .parameter_count = table.parameters()->size()}};
   require(entry.rank <= kMaxIndexRank, "'", entry.name, "' has a bad rank");
+  if (const flatbuffers::Vector<int64_t> *shape = table.group_shape()) {
+    require(shape->size() == entry.rank, "'", entry.name, "' has a bad group shape");
+    std::array sizes = readAxes(shape, 1);
+    entry.groupShape.assign(sizes.begin(), sizes.begin() + shape->size());
+  }
   size_t boundWords = kStreamWordCount + entry.rank;
   for (const format::Parameter *parameter : *table.parameters())
     boundWords += 1 + 2 * entry.parameters.emplace_back(readParameter(*parameter)).rank;
@@ -177,6 +188,8 @@ Artifact::Artifact(std::span<const uint8_t> bytes) : storage(bytes.size() / size
     kernelList.push_back(readKernel(*kernel, kernelList.size(), std::string_view(kind()) != "cpu"));
   for (const format::Entry *entry : *module->entries())
     entryList.push_back(readEntry(*entry, kernelList));
+  for (Entry &entry : entryList)
+    entry.group_shape = entry.groupShape.empty() ? nullptr : entry.groupShape.data();
   for (const format::Site *site : *module->sites())
     checkSite(*site);
 }

@@ -24,17 +24,32 @@ constinit std::array<Driver, 5> drivers = {{
     {"cuda", findCudaDevices},
     {"opencl", nullptr},
     {"vulkan", nullptr},
-    {"debug", nullptr},
+    {"debug", findDebugDevices},
 }};
 
 [[noreturn]] void refuseName(std::string_view name) {
   std::string kinds;
   for (const Driver &driver : drivers)
     kinds += concat(driver.kind, ", ");
-  fail(KERN_ERROR_DEVICE, "unknown device '", name, "'; the names are ", kinds, "each with an optional :N");
+  fail(KERN_ERROR_DEVICE, "unknown device '", name, "'; the names are ", kinds,
+       "each with an optional :N; debug also takes a target, as in debug:sm_90");
+}
+
+/// A debug device that takes on another target's description. It is made when it is first named, and is never listed.
+Device &findImitation(const TargetDescription &target) {
+  static constinit Lock lock;
+  static constinit std::deque<Device> *devices = nullptr;
+  const char *kind = devicesOfKind(target.kind).front().info.kind;
+  std::scoped_lock held(lock);
+  if (!devices)
+    devices = new std::deque<Device>();
+  auto found = std::ranges::find(*devices, target.architecture, &Device::id);
+  return found != devices->end() ? *found : devices->emplace_back(kind, target.architecture, makeDebugDevice(target));
 }
 
 Device &findNamedDevice(std::string_view name) {
+  if (std::optional<TargetDescription> target = name.starts_with("debug:") ? findTarget(name) : std::nullopt)
+    return findImitation(*target);
   size_t colon = name.find(':');
   size_t ordinal = 0;
   if (colon != std::string_view::npos) {
@@ -53,7 +68,9 @@ Device &findNamedDevice(std::string_view name) {
 std::unique_ptr<Code> loadCode(Device &device, const Artifact &artifact) {
   const TargetDescription &has = device.backend->target;
   std::optional<TargetDescription> needs = findTarget(artifact.architecture());
-  if (!needs || artifact.kind() != has.kind || needs->kind != has.kind || needs->level > has.level)
+  // The targets that the debug device takes on have no order.
+  bool suits = needs && (has.kind == "debug" ? needs->architecture == has.architecture : needs->level <= has.level);
+  if (!suits || artifact.kind() != has.kind || needs->kind != has.kind)
     fail(KERN_ERROR_ARTIFACT, "the artifact was compiled for ", artifact.kind(), " (", artifact.architecture(),
          "), but the device is ", device.id, " (", has.architecture, "); compile it again for ", has.architecture);
   return device.backend->load(artifact);
@@ -66,8 +83,8 @@ uint64_t nextTag() {
 
 } // namespace
 
-Device::Device(const char *kind, size_t ordinal, std::unique_ptr<Backend> found)
-    : id(concat(kind, ":", ordinal)), backend(std::move(found)),
+Device::Device(const char *kind, std::string name, std::unique_ptr<Backend> found)
+    : id(std::move(name)), backend(std::move(found)),
       info{.id = id.c_str(), .kind = kind, .model = backend->model.c_str(), .compute_units = backend->computeUnits} {}
 
 Stream &Device::defaultStream() {
@@ -93,7 +110,7 @@ std::deque<Device> &devicesOfKind(std::string_view kind) {
       fail(KERN_ERROR_DEVICE, "this version of kern has no driver for it");
     auto devices = std::make_unique<std::deque<Device>>();
     for (std::unique_ptr<Backend> &backend : driver->find())
-      devices->emplace_back(driver->kind, devices->size(), std::move(backend));
+      devices->emplace_back(driver->kind, concat(kind, ":", devices->size()), std::move(backend));
     driver->devices = devices.release();
   } catch (const Error &error) {
     fail(KERN_ERROR_DEVICE, "device '", kind, "' is absent: ", error.what());

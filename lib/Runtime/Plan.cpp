@@ -53,6 +53,10 @@ uint64_t compute(Opcode opcode, uint64_t left, uint64_t right) {
     return left | right;
   case Opcode::Xor:
     return left ^ right;
+  case Opcode::Shl:
+    return right < 64 ? left << right : 0;
+  case Opcode::Shr:
+    return signedLeft >> std::min<uint64_t>(right, 63);
   case Opcode::Less:
     return signedLeft < signedRight;
   case Opcode::Equal:
@@ -102,6 +106,23 @@ bool PlanWalk::run(std::span<const format::Step> steps) const {
   return true;
 }
 
+size_t PlanWalk::checkGroups(const Launch &launch) const {
+  if (launch.kernel->groupSize > target.maxGroupSize)
+    fail(KERN_ERROR_LAUNCH, "'", entry.name, "' has groups of ", launch.kernel->groupSize,
+         " threads, but the device allows ", target.maxGroupSize);
+  for (uint32_t extent : launch.extents)
+    if (registers[extent] > kMaxGroupCount)
+      fail(KERN_ERROR_LAUNCH, "'", entry.name, "' was launched over ", registers[extent],
+           " groups along one axis, but the limit is ", kMaxGroupCount);
+  auto bytes = static_cast<int64_t>(registers[launch.sharedBytes]);
+  if (bytes < 0)
+    fail(KERN_ERROR_LAUNCH, "these arguments give a shared array of '", entry.name, "' a negative extent");
+  if (static_cast<uint64_t>(bytes) > target.sharedBytes)
+    fail(KERN_ERROR_LAUNCH, "'", entry.name, "' needs ", bytes < kManySharedBytes ? "" : "at least ", bytes,
+         " bytes of shared memory, but the device gives a group ", target.sharedBytes);
+  return bytes;
+}
+
 bool PlanWalk::queueLaunch(const Launch &launch) const {
   std::array<int64_t, kMaxIndexRank> extents{};
   int64_t total = 1;
@@ -122,7 +143,8 @@ bool PlanWalk::queueLaunch(const Launch &launch) const {
     return false;
   for (size_t word = 0; word < launch.words.size(); ++word)
     words[word] = registers[launch.words[word]];
-  queue.launch({code, *launch.kernel, extents.data(), words, status});
+  queue.launch(
+      {code, *launch.kernel, extents.data(), words, status, launch.kernel->hasGroups ? checkGroups(launch) : 0});
   return true;
 }
 

@@ -65,6 +65,7 @@ bool Stream::launch(const std::shared_ptr<const Module> &module, size_t entryInd
   launched.insert(module);
   PlanWalk walk{.entry = entry,
                 .code = *module->code,
+                .target = device.backend->target,
                 .queue = *queue,
                 .status = static_cast<StreamStatus *>(status->address),
                 .registers = registers,
@@ -117,7 +118,7 @@ void Stream::synchronize() { finishAndReport(std::unique_lock(lock)); }
 void Stream::finishAndReport(std::unique_lock<Lock> held) {
   queue->finish();
   std::string lines = log ? drainLog(*static_cast<PrintLog *>(log->host), launched) : "";
-  std::string failure;
+  std::string failure = queue->takeFailure();
   if (auto &record = *static_cast<ErrorRecord *>(errorRecord->host); record.site != 0) {
     failure = describeFailure(record, launched);
     record = {};

@@ -27,7 +27,8 @@ static unsigned chooseWidth(gpu::GPUFuncOp kernel, const UniformityAnalysis &lan
   unsigned largest = 0;
   bool isStraight = true;
   auto visit = [&](auto access, Type type) {
-    unsigned size = type.getIntOrFloatBitWidth() / 8;
+    isStraight &= !isa<VectorType>(type);
+    unsigned size = getElementTypeOrSelf(type).getIntOrFloatBitWidth() / 8;
     if (lanes.strideOf(access.getOffset()) == size) {
       streams.push_back({access.getRoot(), access.getOffset(), size});
       largest = std::max(largest, size);
@@ -38,6 +39,7 @@ static unsigned chooseWidth(gpu::GPUFuncOp kernel, const UniformityAnalysis &lan
   };
   kernel.walk([&](MemLoadOp load) { visit(load, load.getType()); });
   kernel.walk([&](MemStoreOp store) { visit(store, store.getValue().getType()); });
+  kernel.walk([&](MemPrefetchOp) { isStraight = false; });
   if (streams.empty() || !isStraight || largest >= vectorBytes)
     return 1;
   unsigned width = std::min(vectorBytes / largest, kMostIndices);
@@ -102,10 +104,51 @@ static void mapToThreads(gpu::GPUFuncOp kernel, const TargetDescription &target)
   body.emitThread(builder, index);
 }
 
+/// With explicit groups, the box counts those and the grid covers it exactly.
+static void mapToGroups(gpu::GPUFuncOp kernel, const GroupLayout &layout) {
+  OpBuilder builder(kernel);
+  Location loc = kernel.getLoc();
+  Type word = builder.getI64Type();
+  kernel->setAttr(low::kWidth, builder.getI64IntegerAttr(1));
+  kernel.walk([&](arith::IndexCastOp cast) {
+    Operation *id = cast.getIn().getDefiningOp();
+    if (!isa<gpu::LaneIdOp, gpu::SubgroupIdOp>(id))
+      return;
+    builder.setInsertionPoint(cast);
+    Value thread = arith::IndexCastOp::create(
+        builder, loc, word,
+        gpu::ThreadIdOp::create(builder, loc, gpu::Dimension::x, builder.getIndexAttr(layout.threads)));
+    Value size = arith::ConstantIntOp::create(builder, loc, word, layout.warpSize);
+    cast.replaceAllUsesWith(isa<gpu::LaneIdOp>(id) ? builder.createOrFold<arith::RemUIOp>(loc, thread, size)
+                                                   : builder.createOrFold<arith::DivUIOp>(loc, thread, size));
+    cast.erase();
+    if (id->use_empty())
+      id->erase();
+  });
+
+  ThreadBody body(kernel);
+  builder.setInsertionPoint(kernel.getBody().front().getTerminator());
+  // In 32 bits, the sum tells the back end that the group's position fits there.
+  Type type = builder.getIntegerType(kernel->hasAttr(low::kFast) ? 32 : 64);
+  SmallVector<Value> index;
+  for (unsigned dimension = 0; dimension < body.rank(); ++dimension) {
+    Value group = gpu::BlockIdOp::create(builder, loc, static_cast<gpu::Dimension>(dimension));
+    Value first = body.boxBegin(dimension);
+    first = type == word ? first : arith::TruncIOp::create(builder, loc, type, first);
+    group = arith::AddIOp::create(builder, loc, arith::IndexCastUIOp::create(builder, loc, type, group), first);
+    index.push_back(type == word ? group : arith::ExtUIOp::create(builder, loc, word, group));
+  }
+  body.emitThread(builder, index);
+}
+
 LogicalResult kern::coarsen(ModuleOp module) {
   TargetDescription target = targetOf(module);
   module.walk([&](gpu::GPUFuncOp kernel) {
-    if (kernel->hasAttr(low::kRank) && !kernel->hasAttr(low::kWidth))
+    if (!kernel->hasAttr(low::kRank) || kernel->hasAttr(low::kWidth))
+      return;
+    if (auto shape = kernel->getAttrOfType<DenseI64ArrayAttr>(low::kGroupShape))
+      mapToGroups(kernel, GroupLayout(shape.asArrayRef(), target));
+    else
       mapToThreads(kernel, target);
   });
   return success();

@@ -50,7 +50,8 @@ public:
       for (Operation &op : callee.getBlock().without_terminator()) {
         builder.clone(op, mapping)->walk([&](Operation *copy) {
           // Only ops that can be the subject of a message need the chain of calls.
-          if (isa<AsmOp, ExternOp>(copy) || (copy->getNumRegions() == 0 && !isPure(copy)))
+          if (isa<AsmOp, ExternOp>(copy) || copy->hasTrait<NeedsGroups>() ||
+              (copy->getNumRegions() == 0 && !isPure(copy)))
             copy->setLoc(CallSiteLoc::get(copy->getLoc(), call.getLoc()));
           if (auto inner = dyn_cast<CallOp>(copy))
             calls.push_back(inner);
@@ -77,8 +78,8 @@ private:
     auto visit = [&](Operation *op) {
       auto checked = dyn_cast<CheckedOpInterface>(op);
       auto call = dyn_cast<CallOp>(op);
-      bool needsKernel = isa<AssertOp, PrintOp, LocalOp>(op) || (checked && !checked.getUnchecked()) ||
-                         (call && !isSelfContained(calleeOf(call)));
+      bool needsKernel = isa<AssertOp, PrintOp, LocalOp, FenceOp>(op) || op->hasTrait<NeedsGroups>() ||
+                         (checked && !checked.getUnchecked()) || (call && !isSelfContained(calleeOf(call)));
       return needsKernel ? WalkResult::interrupt() : WalkResult::advance();
     };
     bool result = !function.walk(visit).wasInterrupted();
@@ -115,9 +116,10 @@ void kern::eraseDeadFunctions(ModuleOp module) {
     if (!isa<FuncOp>(op))
       pending.push_back(&op);
   while (!pending.empty()) {
-    pending.pop_back_val()->walk([&](CallOp call) {
-      if (Operation *callee = symbols.lookup(call.getCallee()); reached.insert(callee).second)
-        pending.push_back(callee);
+    pending.pop_back_val()->walk([&](Operation *op) {
+      StringAttr name = calleeOf(op);
+      if (name && reached.insert(symbols.lookup(name)).second)
+        pending.push_back(symbols.lookup(name));
     });
   }
   for (FuncOp function : make_early_inc_range(body.getOps<FuncOp>()))

@@ -3,6 +3,7 @@
 #include "kern/Analysis/Flow.h"
 #include "kern/Analysis/Uniformity.h"
 #include "kern/Dialect/Ops.h"
+#include "kern/Transforms/Loops.h"
 #include "kern/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -86,9 +87,14 @@ private:
   }
 
   std::optional<bool> decide(arith::CmpIOp compare) {
+    // A bounds check is worth a look at the branches around it.
+    bool isCheck = is_contained({arith::CmpIPredicate::ult, arith::CmpIPredicate::uge}, compare.getPredicate());
+    if (isCheck && RangeAnalysis::isBelow(compare.getLhs(), compare.getRhs(), compare) &&
+        ranges.at(compare.getLhs(), compare).low >= 0)
+      return compare.getPredicate() == arith::CmpIPredicate::ult;
     auto rangeOf = [&](Value value) {
       unsigned width = value.getType().getIntOrFloatBitWidth();
-      kern::Range range = ranges.of(value);
+      kern::Range range = isCheck ? ranges.at(value, compare) : ranges.of(value);
       return ConstantIntRanges::fromSigned(APInt(width, range.low, true), APInt(width, range.high, true));
     };
     return intrange::evaluatePred(static_cast<intrange::CmpPredicate>(compare.getPredicate()),
@@ -112,6 +118,13 @@ private:
         });
       else if (fits(x) && fits(y))
         as(op->getName(), type);
+    } else if (APInt bits; isa<arith::AndIOp>(op) && type.isInteger(64) && matchPattern(y, m_ConstantInt(&bits))) {
+      // A test of alignment.
+      if (bits.ult(knownMultiple(x, 1, 1 << 12)))
+        replace(op, [=, this] {
+          builder.setInsertionPoint(op);
+          return arith::ConstantOp::create(builder, op->getLoc(), builder.getZeroAttr(type));
+        });
     } else if (isa<arith::SIToFPOp, arith::UIToFPOp>(op)) {
       if (fits(x) && (isa<arith::SIToFPOp>(op) || isNatural(x)))
         as(nameOf<arith::SIToFPOp>(), type);
@@ -176,5 +189,15 @@ private:
 
 LogicalResult kern::narrowIndices(ModuleOp module) {
   module.walk([](gpu::GPUFuncOp kernel) { Narrower(kernel).run(); });
+  module.walk([](FunctionOpInterface function) {
+    RangeAnalysis ranges;
+    SmallVector<scf::ForOp> unsafe;
+    function.walk([&](scf::ForOp loop) {
+      if (ranges.mayOverflow(loop))
+        unsafe.push_back(loop);
+    });
+    for (scf::ForOp loop : unsafe)
+      rewriteAsWhile(loop, /*mayOverflow=*/true);
+  });
   return success();
 }

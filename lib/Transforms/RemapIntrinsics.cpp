@@ -1,53 +1,17 @@
 // --kern-remap-intrinsics. The rules are data: kern.remap ops in the library, which are parsed on demand.
+#include "Specialize/LibraryCache.h"
 #include "Specialize/Specializer.h"
 #include "kern/Library/Library.h"
 #include "kern/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/Verifier.h"
-#include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace kern;
 
-namespace {
-
-/// The entries of the library that have been asked for.
-class LibraryCache {
-public:
-  explicit LibraryCache(MLIRContext *context) : context(context) {}
-
-  /// The ops of an entry: none if there is no such entry, or if it has an error, which is reported.
-  Block &find(StringRef name) {
-    std::unique_ptr<Block> &block = entries[name];
-    if (block)
-      return *block;
-    block = std::make_unique<Block>();
-    std::optional<std::string> text = library::find(name);
-    context->loadDialect<math::MathDialect>();
-    // Each op is verified alone, since the functions that it names are in other entries.
-    if (text &&
-        (failed(parseSourceString(*text, block.get(), ParserConfig(context, /*verifyAfterParse=*/false), name)) ||
-         any_of(*block, [](Operation &op) { return failed(verify(&op)); }))) {
-      block->clear();
-      broken = true;
-    }
-    return *block;
-  }
-
-  bool broken = false;
-
-private:
-  MLIRContext *context;
-  llvm::StringMap<std::unique_ptr<Block>> entries;
-};
-
-} // namespace
-
-/// Turns an op of `math`, or arith.remf, into kern's, unless every target has it as it is.
-static FailureOr<Operation *> raiseForeignMath(Operation *op) {
+FailureOr<Operation *> kern::raiseForeignMath(Operation *op) {
   if (isa<math::AbsFOp, math::AbsIOp, math::CopySignOp, math::FmaOp, math::SqrtOp, math::FloorOp, math::CeilOp,
           math::TruncOp, math::RoundEvenOp, math::CountLeadingZerosOp, math::CountTrailingZerosOp, math::CtPopOp>(op))
     return op;
@@ -71,10 +35,7 @@ LogicalResult kern::remapIntrinsics(ModuleOp module) {
   if (target.kind == "cuda" && !library::libdevice().empty())
     target.features.emplace_back("libdevice");
   LibraryCache cache(module.getContext());
-  auto lookup = [&](StringAttr name) {
-    Block &entry = cache.find(name);
-    return entry.empty() ? FuncOp() : dyn_cast<FuncOp>(entry.front());
-  };
+  auto lookup = [&](StringAttr name) { return cache.findFunction(name); };
   Specializer engine(module, target, lookup, /*isLibrary=*/true);
 
   // A definition may use other ops that have one, so the new functions are remapped in their turn.

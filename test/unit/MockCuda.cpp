@@ -154,12 +154,16 @@ Result cuModuleGetFunction(void **function, int *module, const char *name) {
   return state().ptx.find(name) == std::string::npos ? kNotFound : inContext([&] { *function = module; });
 }
 
+Result cuFuncSetAttribute(void *function, int attribute, int value) {
+  return function && attribute == 8 ? inContext([&] { state().sharedBytesAllowed = value; }) : kInvalid;
+}
+
 Result cuLaunchKernel(void *function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned x, unsigned y,
-                      unsigned z, unsigned, Stream *stream, void **parameters, void **) {
+                      unsigned z, unsigned sharedBytes, Stream *stream, void **parameters, void **) {
   if (!function || gridX - 1 >= INT32_MAX || gridY - 1 >= 65535 || gridZ - 1 >= 65535 || x * y * z - 1 >= 1024 ||
-      z > 64)
+      z > 64 || sharedBytes > state().sharedBytesAllowed)
     return kInvalid;
-  mock::Launch launch{{gridX, gridY, gridZ}, {x, y, z}};
+  mock::Launch launch{{gridX, gridY, gridZ}, {x, y, z}, sharedBytes};
   for (size_t index = 0; index < state().parameterCount; ++index)
     launch.parameters.push_back(*static_cast<uint64_t *>(parameters[index]));
   return queue(stream, [launch] { state().kernel(launch); });

@@ -15,12 +15,14 @@ namespace mock {
 struct Launch {
   std::array<unsigned, 3> grid;
   std::array<unsigned, 3> group;
+  unsigned sharedBytes;
   std::vector<uint64_t> parameters;
 };
 
 struct State {
   int initResult = 0;
   int synchronizeResult = 0;
+  unsigned sharedBytesAllowed = 48 << 10;
   size_t parameterCount = 0;                  ///< What every kernel takes.
   std::function<void(const Launch &)> kernel; ///< What every kernel does.
   std::string ptx;                            ///< The latest that was loaded.

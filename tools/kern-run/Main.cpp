@@ -4,6 +4,7 @@
 #include "Options.h"
 #include "kern-c/compiler.h"
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -89,6 +90,13 @@ public:
   }
 
 private:
+  static std::string spellShape(std::span<const int64_t> shape) {
+    std::string text;
+    for (int64_t size : shape)
+      text += (text.empty() ? "" : ",") + std::to_string(size);
+    return text;
+  }
+
   void open(const void *bytes, size_t size) {
     kern_artifact *opened = nullptr;
     check(kern_artifact_open(bytes, size, &opened), options.file + ": ");
@@ -97,19 +105,24 @@ private:
     if (bool isProgram = kern_artifact_entry(opened, entry)->rank == 0; isProgram != options.isProgram)
       throw Failure(quote(options.entry) + (isProgram ? " is a program; run it with --program"
                                                       : " is a kernel; run it with --kernel and --extent"));
+    const kern_entry_info &info = *kern_artifact_entry(opened, entry);
+    if (std::span shape(info.group_shape, info.group_shape ? info.rank : 0);
+        !shape.empty() && !options.groupShape.empty() && !std::ranges::equal(shape, options.groupShape))
+      throw Failure(quote(options.entry) + " has groups of " + spellShape(shape) +
+                    ", which --group-size cannot change");
   }
 
   void openPrecompiled() {
     if (options.fastMath || options.noChecks)
       throw Failure(options.file + " is compiled already, so --fast-math and --no-checks cannot change it");
     open(source.data(), source.size());
-    if (options.groupSize)
+    if (!options.groupShape.empty() && !kern_artifact_entry(artifact.get(), entry)->group_shape)
       std::fputs("kern-run: warning: --group-size is ignored, since an artifact keeps its own\n", stderr);
   }
 
   void compile(bool deferGeneral) {
     std::string rank = std::to_string(options.extents.size());
-    std::string groupSize = std::to_string(options.groupSize.value_or(0));
+    std::string groupSize = spellShape(options.groupShape);
     std::vector<std::string> types = arguments.types();
     std::vector<kern_option> list = {{"target", kern_device_target(device)},
                                      {options.isProgram ? "program" : "kernel", options.entry.c_str()}};
@@ -120,7 +133,7 @@ private:
       if (deferGeneral)
         list.push_back({"defer-general", "true"});
     }
-    if (options.groupSize)
+    if (!options.groupShape.empty())
       list.push_back({"group-size", groupSize.c_str()});
     if (options.fastMath)
       list.push_back({"fast-math", "true"});

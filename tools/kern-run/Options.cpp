@@ -61,12 +61,13 @@ std::vector<int64_t> parseAxes(const std::string &flag, const std::string &value
   }
 }
 
-int64_t parseGroupSize(const std::string &value) {
+std::vector<int64_t> parseGroupShape(const std::string &value) {
+  std::vector<int64_t> shape = parseAxes("--group-size", value);
   int64_t threads = 1;
-  for (int64_t extent : parseAxes("--group-size", value))
+  for (int64_t extent : shape)
     if (extent == 0 || __builtin_mul_overflow(threads, extent, &threads))
       throw UsageFailure("--group-size: no group can have the shape " + value);
-  return threads;
+  return shape;
 }
 
 } // namespace
@@ -100,7 +101,7 @@ Options parseOptions(std::span<const std::string> words) {
   if (!options.isProgram)
     options.extents = parseAxes("--extent", flags["--extent"]);
   if (flags.contains("--group-size"))
-    options.groupSize = parseGroupSize(flags["--group-size"]);
+    options.groupShape = parseGroupShape(flags["--group-size"]);
   return options;
 }
 

@@ -21,7 +21,7 @@ struct Options {
   bool isProgram = false;
   std::string device; ///< Empty for the default.
   std::vector<int64_t> extents;
-  std::optional<int64_t> groupSize; ///< In threads.
+  std::vector<int64_t> groupShape; ///< In threads; empty if none is given.
   bool time = false;
   bool fastMath = false;
   bool noChecks = false;

@@ -9,6 +9,10 @@
 // axis first. The box is never empty, and starts on a multiple of Kernel.width along the last axis. A CPU kernel loops
 // over the box. A GPU kernel takes the box and then its argument words as 64-bit parameters; its x axis is the last,
 // each thread takes Kernel.width indices along it, and threads outside the box do nothing.
+//
+// The index space of a kernel with explicit groups counts those, and its width is 1. On a GPU each group is one row of
+// threads. On the CPU the box has one more word: the address of shared memory, a multiple of kCpuSharedAlignment, with
+// Kernel.frame_bytes free below it.
 #pragma once
 
 #include <cstddef>
@@ -18,6 +22,11 @@ namespace kern {
 
 inline constexpr unsigned kMaxIndexRank = 3;
 inline constexpr unsigned kMaxViewRank = 8;
+/// The most groups along one axis of a launch. Thread numbers then cannot overflow.
+inline constexpr int64_t kMaxGroupCount = int64_t{1} << 40;
+/// A plan stops counting the bytes of a shared array here, so that they cannot overflow.
+inline constexpr int64_t kManySharedBytes = int64_t{1} << 31;
+inline constexpr size_t kCpuSharedAlignment = 128;
 /// How deep the If and For steps of a plan may nest.
 inline constexpr unsigned kMaxPlanDepth = 256;
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,8 @@ struct TargetDescription {
   unsigned vectorAlignment = 1;
   /// The threads that run together in a kernel with explicit groups; a power of two, 64 at most.
   unsigned warpSize = 1;
+  /// Warps may be narrowed down to this, so that each stays within one row of its group.
+  unsigned minWarpSize = 1;
   unsigned maxGroupSize = 1;
   /// The most that the shared arrays of one group may take.
   uint64_t sharedBytes = 0;
@@ -31,6 +34,21 @@ struct TargetDescription {
   std::vector<std::string> features;
 
   [[nodiscard]] bool supports(std::string_view feature) const;
+};
+
+/// The threads of one group of a kernel with explicit groups, on one target.
+struct GroupLayout {
+  /// Slowest axis first.
+  std::vector<int64_t> shape;
+  int64_t threads = 1;
+  int64_t warpSize = 1;
+  int64_t warps = 1;
+
+  GroupLayout(std::span<const int64_t> shape, const TargetDescription &target);
+
+  [[nodiscard]] bool hasPartialWarp() const { return threads % warpSize != 0; }
+  /// Whether the threads of a warp differ along the last axis alone.
+  [[nodiscard]] bool keepsWarpsInRows() const { return shape.back() == threads || shape.back() % warpSize == 0; }
 };
 
 /// The target called `name`, if there is one. "host" gives the architecture of this machine's CPU.

@@ -11,6 +11,9 @@ llvm::SmallVector<mlir::OpOperand *, 2> incomingOperands(mlir::Value value);
 /// The results and arguments of an scf op that `operand` may be copied to.
 llvm::SmallVector<mlir::Value, 2> outgoingValues(mlir::OpOperand &operand);
 
+/// The values that decide which way an scf op goes: a condition, or the bounds and the step.
+mlir::ValueRange controlsOf(mlir::Operation *op);
+
 /// The loop whose counter is `value`, or null.
 mlir::scf::ForOp loopCountedBy(mlir::Value value);
 

@@ -1,7 +1,7 @@
 // What is known of the integers of a kernel in the low-level form.
 #pragma once
 
-#include "mlir/IR/Value.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace kern {
 
@@ -20,12 +20,17 @@ struct Range {
 class RangeAnalysis {
 public:
   Range of(mlir::Value value);
+  /// The range that holds within the branches around `place`.
+  Range at(mlir::Value value, mlir::Operation *place, unsigned depth = 0);
+  /// Whether a branch or a loop around `place` says that `x < y`, as signed numbers.
+  static bool isBelow(mlir::Value x, mlir::Value y, mlir::Operation *place);
+  /// Whether the counter could pass the largest value of its type, if nothing prevented that.
+  bool mayOverflow(mlir::scf::ForOp loop);
 
 private:
   Range compute(mlir::Value value);
-  Range ofArithmetic(mlir::Operation *op);
+  static Range ofArithmetic(mlir::Operation *op, llvm::function_ref<Range(mlir::Value)> of);
   Range ofCarried(mlir::BlockArgument argument);
-  std::optional<int64_t> upperBound(mlir::Value value, mlir::Value condition, bool holds, unsigned depth = 0);
 
   llvm::DenseMap<mlir::Value, Range> ranges;
 };

@@ -16,7 +16,7 @@ struct CompileOptions {
   std::vector<std::string> arguments;
   std::optional<bool> fastMath;
   std::optional<bool> checks;
-  std::optional<int64_t> groupSize;
+  std::vector<int64_t> groupShape;
   bool deferGeneral = false;
 
   /// Sets the option of the C API that is called `name`. False if there is none, or if it cannot have this value.

@@ -18,7 +18,9 @@ mlir::LogicalResult convertKernToGpu(mlir::ModuleOp module);
 struct LLVMLowering {
   /// The address space of global memory and of tables.
   unsigned globalAddressSpace = 0;
-  /// Adds the patterns for gpu.func and for whichever gpu ops are left.
+  unsigned sharedAddressSpace = 0;
+  /// Adds the patterns for gpu.func, for whichever gpu ops are left, and for collectives. One with a benefit of 2 wins
+  /// over kern's own.
   llvm::function_ref<void(mlir::LLVMTypeConverter &, mlir::RewritePatternSet &)> addPatterns;
 };
 

@@ -40,11 +40,34 @@ class Kern_Enum<string name, string summary, list<I32EnumAttrCase> cases> : I32E
 
 def Kern_Space : Kern_Enum<"Space", "memory space", [
   I32EnumAttrCase<"Global", 0, "global">, I32EnumAttrCase<"Local", 1, "local">,
-  I32EnumAttrCase<"Constant", 2, "constant">]>;
+  I32EnumAttrCase<"Constant", 2, "constant">, I32EnumAttrCase<"Shared", 3, "shared">]>;
 
 def Kern_Predicate : Kern_Enum<"Predicate", "comparison", [
   I32EnumAttrCase<"Eq", 0, "eq">, I32EnumAttrCase<"Ne", 1, "ne">, I32EnumAttrCase<"Lt", 2, "lt">,
   I32EnumAttrCase<"Le", 3, "le">, I32EnumAttrCase<"Gt", 4, "gt">, I32EnumAttrCase<"Ge", 5, "ge">]>;
+
+def Kern_Combiner : Kern_Enum<"Combiner", "named operator", [
+  I32EnumAttrCase<"Add", 0, "add">, I32EnumAttrCase<"Mul", 1, "mul">, I32EnumAttrCase<"Min", 2, "min">,
+  I32EnumAttrCase<"Max", 3, "max">, I32EnumAttrCase<"And", 4, "and">, I32EnumAttrCase<"Or", 5, "or">,
+  I32EnumAttrCase<"Xor", 6, "xor">]>;
+
+def Kern_Action : Kern_Enum<"AtomicAction", "action of an atomic", [
+  I32EnumAttrCase<"Add", 0, "add">, I32EnumAttrCase<"Sub", 1, "sub">, I32EnumAttrCase<"Min", 2, "min">,
+  I32EnumAttrCase<"Max", 3, "max">, I32EnumAttrCase<"And", 4, "and">, I32EnumAttrCase<"Or", 5, "or">,
+  I32EnumAttrCase<"Xor", 6, "xor">, I32EnumAttrCase<"Exchange", 7, "exchange">,
+  I32EnumAttrCase<"CompareExchange", 8, "compare_exchange">, I32EnumAttrCase<"Load", 9, "load">,
+  I32EnumAttrCase<"Store", 10, "store">, I32EnumAttrCase<"Update", 11, "update">]>;
+
+def Kern_Order : Kern_Enum<"Order", "memory order", [
+  I32EnumAttrCase<"Relaxed", 0, "relaxed">, I32EnumAttrCase<"Acquire", 1, "acquire">,
+  I32EnumAttrCase<"Release", 2, "release">, I32EnumAttrCase<"AcqRel", 3, "acq_rel">]>;
+
+def Kern_Scope : Kern_Enum<"Scope", "scope", [
+  I32EnumAttrCase<"Device", 0, "device">, I32EnumAttrCase<"Group", 1, "group">]>;
+
+def Kern_Direction : Kern_Enum<"Direction", "direction of a shuffle", [
+  I32EnumAttrCase<"Index", 0, "index">, I32EnumAttrCase<"Up", 1, "up">, I32EnumAttrCase<"Down", 2, "down">,
+  I32EnumAttrCase<"Xor", 3, "xor">]>;
 
 def Kern_Variant : Kern_Enum<"Variant", "variant of a kernel", [
   I32EnumAttrCase<"General", 0, "general">, I32EnumAttrCase<"Fast", 1, "fast">]> {
@@ -95,7 +118,8 @@ def Kern_View : Kern_Type<"View", "view"> {
     ```
 
     A static stride counts elements. `align` says what every element's address is a multiple of; the default, which is
-    also the most, is the element's natural alignment. The memory space is `global` (the default), `local` or `constant`.
+    also the most, is the element's natural alignment. The memory space is `global` (the default), `shared`, `local` or
+    `constant`.
   }];
   let parameters = (ins "::mlir::Type":$elementType, ArrayRefParameter<"int64_t">:$shape,
                         ArrayRefParameter<"int64_t", "empty for a contiguous view">:$strides,
@@ -152,7 +176,7 @@ def Kern_Array : Kern_Type<"Array", "array"> {
 
 def Kern_Root : Kern_Type<"Root", "root"> {
   let summary = "a root";
-  let description = "In the low-level form, what a byte offset counts from: a pointer, a local allocation or a table.";
+  let description = "In the low-level form, what a byte offset counts from: a pointer, an allocation or a table.";
   let parameters = (ins EnumParameter<Kern_Space>:$space);
   let assemblyFormat = "`<` $space `>`";
 }
@@ -177,6 +201,9 @@ def Kern_Scalar : Kern_AutoOr<"::kern::isScalar", "a number or i1">;
 def Kern_Bool : Kern_AutoOr<"::kern::isBool", "i1">;
 def Kern_Index : Kern_AutoOr<"::kern::isIndex", "si64">;
 def Kern_AnyView : Kern_AutoOr<"::llvm::isa<::kern::ViewType>", "a view">;
+def Kern_Window : Kern_AutoOr<"::kern::isWindow", "a view of one axis with a fixed extent of 1 to 64">;
+def Kern_Data : Kern_AutoOr<"::kern::isStorable", "a number, i1, or a struct or array with a layout">;
+def Kern_LaneSet : Kern_AutoOr<"::kern::isLaneSet", "ui64">;
 
 // The type of the operands `to`, of any number, follows from that of `from`.
 class Kern_Follows<string from, string to, string transform>
@@ -192,6 +219,11 @@ def Kern_Pure : TraitList<[MemoryEffectsOpInterface, ConditionallySpeculatable, 
 
 // Stands in generic functions alone.
 def Kern_GenericOnly : NativeOpTrait<"GenericOnly"> { let cppNamespace = "::kern"; }
+
+// Needs a kernel with explicit groups. All the threads of a group, or of a warp, run a collective together.
+def Kern_NeedsGroups : NativeOpTrait<"NeedsGroups"> { let cppNamespace = "::kern"; }
+def Kern_GroupCollective : NativeOpTrait<"GroupCollective"> { let cppNamespace = "::kern"; }
+def Kern_WarpCollective : NativeOpTrait<"WarpCollective"> { let cppNamespace = "::kern"; }
 
 class Kern_Op<string mnemonic, list<Trait> traits = []> : Op<Kern_Dialect, mnemonic, traits> {
   // Bytecode holds an op's attributes by name. MLIR's default is by position, where a new one breaks every old file.

@@ -33,15 +33,21 @@ def Kern_FuncOp : Kern_RoutineOp<"func", (ins OptionalAttr<TypeArrayAttr>:$resul
 }
 
 defvar kernelOptions = (ins UnitAttr:$fast_math, UnitAttr:$unchecked,
-                            OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$group_size);
+                            OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$group_size,
+                            OptionalAttr<DenseI64ArrayAttr>:$group_shape,
+                            OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$occupancy);
 
 def Kern_KernelOp : Kern_RoutineOp<"kernel", !con(kernelOptions, (ins
-    ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<3>]>:$index_count,
+    ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<3>]>:$index_count,
     OptionalAttr<Kern_VariantAttr>:$variant, OptionalAttr<DenseI64ArrayAttr>:$aligned))> {
   let summary = "Runs once for each index, in any order";
   let description = [{
     The indices, in brackets, are `si64`, and the last is the fastest. A generic kernel with one of them can be launched
     over any of 1 to 3 axes; with several, it gets a tuple.
+
+    A kernel without brackets has explicit groups, and is launched over their number along each axis. It is concrete if
+    it has a `group_shape`, of 1 to 3 axes; otherwise its instances give one. `occupancy` asks for so few registers that
+    this many groups fit on one compute unit, and changes no result.
 
     `fast_math` allows fusing, reordering and hardware approximations. `unchecked` turns bounds checks off.
     `group_size` is a hint that changes no result. `--kern-insert-checks` sets `variant`, and lists in `aligned`
@@ -50,9 +56,13 @@ def Kern_KernelOp : Kern_RoutineOp<"kernel", !con(kernelOptions, (ins
     ```mlir
     kern.kernel @scale[%i](%a, %x) attributes {fast_math} { ... }
     kern.kernel @clear[%i: si64, %j: si64](%m: !kern.view<?x?xf32>) { ... }
+    kern.kernel @tiles(%m: !kern.view<?x?xf32>) attributes {group_shape = array<i64: 8, 32>} { ... }
     ```
   }];
   let extraClassDeclaration = [{
+    bool hasGroups() { return getIndexCount() == 0; }
+    /// The axes of a launch. The kernel must be concrete.
+    unsigned getRank() { return hasGroups() ? getGroupShapeAttr().size() : getIndexCount(); }
     ::llvm::ArrayRef<::mlir::BlockArgument> getIndices() { return getBlock().getArguments().take_front(getIndexCount()); }
     ::llvm::ArrayRef<::mlir::BlockArgument> getParameters() {
       return getBlock().getArguments().drop_front(getIndexCount());
@@ -74,7 +84,7 @@ def Kern_InstanceOp : Kern_Op<"instance", !listconcat([Symbol], [DeclareOpInterf
   let summary = "Asks for a generic kernel at given types";
   let description = [{
     The brackets hold one `si64` for each axis of the index space. Each argument is the type of a run-time value, or
-    `const` and a literal. The options add to the kernel's own.
+    `const` and a literal. The options add to the kernel's own. A kernel with explicit groups needs a `group_shape`.
 
     ```mlir
     kern.instance @saxpy_f32 = @saxpy[si64](f32, !vec, !vec)

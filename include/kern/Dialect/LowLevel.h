@@ -1,6 +1,9 @@
 // The low-level form, which serves every back end: a gpu.module of arith, math, scf and kern.mem on signless scalars.
 // Each gpu.func is one thread of a kernel, and reads its index from gpu.global_id, whose x is the last axis. This file
 // names the attributes that go with it.
+//
+// With explicit groups it reads gpu.block_id in the same way. A group is one row of threads, which have gpu.thread_id
+// x, gpu.subgroup_id and gpu.lane_id, each with its upper bound; they use the barriers and kern.sync.
 #pragma once
 
 #include "kern/Dialect/Types.h"
@@ -9,6 +12,9 @@ namespace kern::low {
 
 /// The most that an extent may be in a fast variant. It leaves room for `i + 1` and for a partial gang within 31 bits.
 inline constexpr int64_t kMaxFastExtent = (int64_t{1} << 31) - (int64_t{1} << 16);
+
+/// Each shared array takes a whole number of these, so that the widest access of a thread can be aligned.
+inline constexpr int64_t kSharedAlignment = 16;
 
 // On the module.
 /// For each place that fails or prints, a dictionary of `kernel`, `location`, `message` and `types`.
@@ -23,9 +29,15 @@ inline constexpr llvm::StringLiteral kFast = "kern.low.fast";
 inline constexpr llvm::StringLiteral kGroupSize = "kern.low.group_size";
 inline constexpr llvm::StringLiteral kWidth = "kern.low.width";
 inline constexpr llvm::StringLiteral kCost = "kern.low.cost";
+/// These two are as on the kern.kernel. The first also stands on its program.
+inline constexpr llvm::StringLiteral kGroupShape = "kern.low.group_shape";
+inline constexpr llvm::StringLiteral kOccupancy = "kern.low.occupancy";
+/// As in the artifact's `Kernel`.
+inline constexpr llvm::StringLiteral kFrameBytes = "kern.low.frame_bytes";
 
 // On an argument of a gpu.func.
-/// Its position among the stream's words and the words of all the kernel's parameters. Unused words have no argument.
+/// Its position among the stream's words, the words of all the kernel's parameters, and the extents of the launch.
+/// Unused words have no argument.
 inline constexpr llvm::StringLiteral kWord = "kern.low.word";
 /// The greatest value that it may have; the least is then 0.
 inline constexpr llvm::StringLiteral kLimit = "kern.low.limit";

@@ -38,13 +38,41 @@ def Kern_MemStoreOp : Kern_MemOp<"store", [MemoryEffects<[MemWrite]>, Kern_MaskF
   }];
 }
 
-def Kern_MemAtomicAddOp : Kern_MemOp<"atomic_add", [MemoryEffects<[MemRead, MemWrite]>,
-                                                    AllTypesMatch<["value", "result"]>]> {
-  let summary = "Adds to an integer, and gives what it held before";
-  let description = "Relaxed, and atomic for the whole device.";
-  let arguments = (ins AnySignlessInteger:$value, Kern_Root:$root, I64:$offset);
-  let results = (outs AnySignlessInteger:$result);
-  let assemblyFormat = "$value `,` $root `[` $offset `]` attr-dict `:` type($value) `,` type($root)";
+def Kern_MemAtomicOp : Kern_MemOp<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
+                                             Kern_Follows<"result", "values", "$_self">]> {
+  let summary = "A `kern.atomic` on a signless integer";
+  let description = "The action is not `sub` or `update`. `add`, `min` and `max` also take floats.";
+  let arguments = (ins Kern_Action:$action, Kern_Root:$root, I64:$offset, Variadic<AnyType>:$values, Kern_Order:$order,
+                       Kern_Scope:$scope, UnitAttr:$is_unsigned);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    (`unsigned` $is_unsigned^)? $action $root `[` $offset `]` (`,` $values^)? $order $scope attr-dict `:` type($root)
+    `->` type($result)
+  }];
+}
+
+def Kern_MemCopyAsyncOp : Kern_MemOp<"copy_async", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Starts to copy 4, 8 or 16 aligned bytes from global to shared memory";
+  let description = "For targets with the feature `async_copy`. `kern.wait_copies` waits for it.";
+  let arguments = (ins Kern_Root:$source, I64:$sourceOffset, Kern_Root:$target, I64:$targetOffset, I64Attr:$size);
+  let assemblyFormat = [{
+    $size `from` $source `[` $sourceOffset `]` `to` $target `[` $targetOffset `]` attr-dict `:` type($source) `,`
+    type($target)
+  }];
+}
+
+def Kern_MemPrefetchOp : Kern_MemOp<"prefetch"> {
+  let summary = "Brings a byte of global memory into the cache";
+  let description = "For targets with the feature `prefetch`.";
+  let arguments = (ins Kern_Root:$root, I64:$offset);
+  let assemblyFormat = "$root `[` $offset `]` attr-dict `:` type($root)";
+}
+
+def Kern_MemSharedOp : Kern_MemOp<"shared", [Pure]> {
+  let summary = "The group's shared memory";
+  let description = "All of a kernel's shared arrays lie in it. It starts on a multiple of 16 bytes.";
+  let results = (outs Kern_Root:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
 }
 
 def Kern_MemLocalOp : Kern_MemOp<"local"> {
@@ -83,6 +111,7 @@ def Kern_MemTrapOp : Kern_MemOp<"trap"> {
   let summary = "Reports a failure, and ends the thread";
   let description = [{
     The first thread to claim the stream's status writes the words, a site's id and its values, to the error record.
+    Without words it only ends the thread, after another has failed.
   }];
   let arguments = (ins Kern_Root:$status, Kern_Root:$record, Variadic<I64>:$words);
   let assemblyFormat = "$status `,` $record `(` $words `)` attr-dict `:` type($status) `,` type($record)";

@@ -22,6 +22,11 @@ inline mlir::Block &bodyOf(mlir::Operation *routine) { return routine->getRegion
 bool isGenericRoutine(mlir::Operation *routine);
 /// Refuses an attribute that is neither the op's own nor a dialect's, since that is a misspelled option.
 mlir::LogicalResult verifyOptions(mlir::Operation *op);
+mlir::LogicalResult verifyOperator(mlir::Operation *op, std::optional<Combiner> combiner,
+                                   mlir::FlatSymbolRefAttr callee, mlir::ValueRange captures,
+                                   mlir::SymbolTableCollection &symbols);
+/// `shape` may be null.
+mlir::LogicalResult verifyGroupShape(mlir::Operation *op, mlir::DenseI64ArrayAttr shape);
 mlir::LogicalResult readNamedAttributes(
     mlir::DialectBytecodeReader &reader,
     llvm::function_ref<mlir::LogicalResult(mlir::Attribute, llvm::function_ref<mlir::InFlightDiagnostic()>)> set);
@@ -45,6 +50,29 @@ private:
 
 template <typename Op>
 class GenericOnly : public mlir::OpTrait::TraitBase<Op, GenericOnly> {};
+template <typename Op>
+class NeedsGroups : public mlir::OpTrait::TraitBase<Op, NeedsGroups> {};
+template <typename Op>
+class GroupCollective : public mlir::OpTrait::TraitBase<Op, GroupCollective> {};
+template <typename Op>
+class WarpCollective : public mlir::OpTrait::TraitBase<Op, WarpCollective> {};
+
+inline bool acquires(Order order) { return order == Order::Acquire || order == Order::AcqRel; }
+inline bool releases(Order order) { return order == Order::Release || order == Order::AcqRel; }
+
+/// The function that a call, a reduce or a scan names. Null for other ops.
+mlir::StringAttr calleeOf(mlir::Operation *op);
+
+/// Fails if the target cannot run a group of this shape.
+mlir::LogicalResult requireGroupFits(mlir::Location loc, llvm::ArrayRef<int64_t> shape,
+                                     const TargetDescription &target);
+
+/// The position, from 0, of the axis that an op such as kern.thread_id names or leaves out.
+mlir::FailureOr<unsigned> resolveAxis(std::optional<int64_t> axis, int64_t rank,
+                                      llvm::function_ref<mlir::InFlightDiagnostic()> error);
+
+/// Why `action` cannot be done to an element of `view`. Empty if it can.
+std::string whyNotAtomic(AtomicAction action, ViewType view);
 
 /// What the numeric op `op` gives for constants of one type, with the bits that every target computes. The op's own
 /// operands play no part. Null for the functions that are specified only to 4 ulp.

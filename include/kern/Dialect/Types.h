@@ -26,6 +26,9 @@ inline constexpr unsigned kWeakBits = 256;
 /// The most numbers and views that one value may hold.
 inline constexpr int64_t kMaxLeaves = 16384;
 
+/// The most elements that `kern.window` gives.
+inline constexpr int64_t kMaxWindow = 64;
+
 /// The types that a numeric op takes.
 enum class Domain : uint8_t {
   Ordered, ///< Numbers and i1.
@@ -38,6 +41,7 @@ enum class Domain : uint8_t {
 inline bool isAuto(mlir::Type type) { return llvm::isa<AutoType>(type); }
 inline bool isBool(mlir::Type type) { return type.isSignlessInteger(1); }
 inline bool isIndex(mlir::Type type) { return type.isSignedInteger(64); }
+inline bool isLaneSet(mlir::Type type) { return type.isUnsignedInteger(64); }
 inline bool isFloat(mlir::Type type) { return type.isF16() || type.isF32() || type.isF64(); }
 /// Signed or unsigned, of 8 to 64 bits.
 bool isInteger(mlir::Type type);
@@ -50,6 +54,8 @@ bool inDomain(mlir::Type type, Domain domain);
 bool isValueType(mlir::Type type);
 /// Whether it has a layout in memory, so that it can be the element of a view.
 bool isStorable(mlir::Type type);
+/// A view of one axis, whose extent is fixed at 1 to kMaxWindow.
+bool isWindow(mlir::Type type);
 /// In bytes, of a storable type.
 int64_t sizeOf(mlir::Type type);
 unsigned alignmentOf(mlir::Type type);
@@ -69,6 +75,9 @@ mlir::Type indexLike(mlir::Type type);
 /// i1, or a vector of i1 for a vector.
 mlir::Type boolLike(mlir::Type type);
 mlir::Type elementLike(mlir::Type view);
+/// The tuple of all the elements of a window.
+mlir::Type elementsLike(mlir::Type window);
+mlir::Type laneSetLike(mlir::Type type);
 mlir::Type frexpLike(mlir::Type type);
 mlir::Type pairLike(mlir::Type type);
 

@@ -7,6 +7,7 @@ namespace kern {
 
 ViewType subviewType(ViewType view, int64_t axis);
 ViewType sliceType(ViewType view, int64_t axis, bool stepped);
+ViewType windowType(ViewType view, int64_t count);
 ViewType transposeType(ViewType view, llvm::ArrayRef<int64_t> order);
 ViewType reshapeType(ViewType view, size_t rank);
 ViewType reinterpretType(ViewType view, mlir::Type element);

@@ -34,18 +34,22 @@ struct Kernel {
   uint32_t cost;
   bool prints;
   bool deferred;
+  bool hasGroups;
+  uint64_t frameBytes;
 };
 
 struct Launch {
   const Kernel *kernel;
   std::span<const uint32_t> extents;
   std::span<const uint32_t> words;
+  uint32_t sharedBytes;
 };
 
 struct Entry : kern_entry_info {
   std::vector<Parameter> parameters;
   std::span<const format::Step> steps;
   std::vector<Launch> launches;
+  std::vector<int64_t> groupShape;
   size_t registerCount = 0;
   size_t maxWordCount = 0; ///< Of any kernel that it launches.
   bool prints = false;     ///< Some kernel that it launches does.

@@ -13,7 +13,7 @@ class Stream;
 /// Lives as long as the process.
 class Device {
 public:
-  Device(const char *kind, size_t ordinal, std::unique_ptr<Backend> backend);
+  Device(const char *kind, std::string id, std::unique_ptr<Backend> backend);
 
   Stream &defaultStream();
 

@@ -51,6 +51,7 @@ struct Dispatch {
   const int64_t *extents; ///< Kernel::rank of them, all positive, with a product that fits 63 bits.
   uint64_t *words;        ///< Kernel::wordCount of them.
   StreamStatus *status;   ///< On the device.
+  size_t sharedBytes;     ///< For each group, within the target's limit.
 };
 
 /// Runs work in order. One thread at a time calls it, and no size or count is 0.
@@ -65,6 +66,8 @@ public:
   /// `event` belongs to the same device.
   virtual void waitFor(const Event &event) = 0;
   virtual void finish() = 0;
+  /// After `finish`, the text of a kernel's failure that no ErrorRecord could hold, once. It sets StreamStatus::failed.
+  virtual std::string takeFailure() { return {}; }
 };
 
 /// One device. Several threads may call it at once, and it is never destroyed once it is in use.
@@ -86,5 +89,9 @@ using Backends = std::vector<std::unique_ptr<Backend>>;
 // Each driver's one entry point, for the table in Device.cpp. It gives at least one device, or throws the reason.
 Backends findCpuDevices();
 Backends findCudaDevices();
+Backends findDebugDevices();
+
+/// A debug device for a target of that kind, such as "debug:sm_90".
+std::unique_ptr<Backend> makeDebugDevice(TargetDescription target);
 
 } // namespace kern::runtime

@@ -13,6 +13,7 @@ void bindArguments(const Entry &entry, std::span<const int64_t> extents, std::sp
 struct PlanWalk {
   const Entry &entry;
   const Code &code;
+  const TargetDescription &target;
   Queue &queue;
   StreamStatus *status;
   uint64_t *registers; ///< Entry::registerCount of them.
@@ -23,6 +24,8 @@ struct PlanWalk {
 
 private:
   [[nodiscard]] bool queueLaunch(const Launch &launch) const;
+  /// Gives the bytes of shared memory.
+  [[nodiscard]] size_t checkGroups(const Launch &launch) const;
 };
 
 } // namespace kern::runtime

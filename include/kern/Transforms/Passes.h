@@ -10,6 +10,10 @@ namespace kern {
 /// left, nor any function that no kernel calls.
 mlir::LogicalResult specialize(mlir::ModuleOp module);
 
+/// Replaces the reduces, scans and votes of groups and warps, and the atomics that the target lacks, by library code.
+/// If the module has any of these, or a kernel with explicit groups, its calls are inlined. It must be concrete.
+mlir::LogicalResult expandAlgorithms(mlir::ModuleOp module);
+
 /// Replaces each op that the target's rules or the library's define by a call of that definition, so that only
 /// primitive ops are left. The module must be concrete.
 mlir::LogicalResult remapIntrinsics(mlir::ModuleOp module);
@@ -32,6 +36,9 @@ mlir::LogicalResult narrowIndices(mlir::ModuleOp module);
 /// In the low-level form, gives each thread of a GPU its place in the launch's box. Where that lets accesses be as wide
 /// as the target's widest, a thread takes several consecutive indices.
 mlir::LogicalResult coarsen(mlir::ModuleOp module);
+
+/// Turns an op of `math`, or arith.remf, into kern's, unless every target has it as it is. Gives the op that is left.
+mlir::FailureOr<mlir::Operation *> raiseForeignMath(mlir::Operation *op);
 
 /// Deletes the functions of a concrete module that no kernel reaches.
 void eraseDeadFunctions(mlir::ModuleOp module);

@@ -65,10 +65,34 @@ public:
     return {};
   }
 
-  Value lower(MemAtomicAddOp op, MemAtomicAddOp::Adaptor operands, Rewriter &rewriter) {
-    return LLVM::AtomicRMWOp::create(rewriter, op.getLoc(), LLVM::AtomicBinOp::add,
-                                     address(operands.getRoot(), op.getOffset(), rewriter), operands.getValue(),
-                                     LLVM::AtomicOrdering::monotonic);
+  Value lower(MemAtomicOp op, MemAtomicOp::Adaptor operands, Rewriter &rewriter) {
+    using enum LLVM::AtomicOrdering;
+    Location loc = op.getLoc();
+    Value place = address(operands.getRoot(), op.getOffset(), rewriter);
+    ValueRange values = operands.getValues();
+    unsigned size = op.getType().getIntOrFloatBitWidth() / 8;
+    LLVM::AtomicOrdering order = std::array{monotonic, acquire, release, acq_rel}[static_cast<size_t>(op.getOrder())];
+    if (op.getAction() == AtomicAction::Load) {
+      auto load = LLVM::LoadOp::create(rewriter, loc, op.getType(), place, size);
+      load.setOrdering(order);
+      return load;
+    }
+    if (op.getAction() == AtomicAction::Store) {
+      LLVM::StoreOp::create(rewriter, loc, values[0], place, size).setOrdering(order);
+      return values[0];
+    }
+    if (op.getAction() == AtomicAction::CompareExchange) {
+      Value pair = LLVM::AtomicCmpXchgOp::create(rewriter, loc, place, values[0], values[1], order,
+                                                 acquires(op.getOrder()) ? acquire : monotonic);
+      return LLVM::ExtractValueOp::create(rewriter, loc, pair, 0);
+    }
+    return LLVM::AtomicRMWOp::create(rewriter, loc, operationOf(op), place, values[0], order);
+  }
+
+  Value lower(FenceOp op, FenceOp::Adaptor, Rewriter &rewriter) {
+    LLVM::FenceOp::create(rewriter, op.getLoc(), LLVM::AtomicOrdering::seq_cst,
+                          op.getScope() == Scope::Group ? "singlethread" : "");
+    return {};
   }
 
   Value lower(MemLocalOp op, MemLocalOp::Adaptor, Rewriter &rewriter) {
@@ -119,6 +143,8 @@ public:
 
   /// Only reports; `endAtTraps` has made the thread end after it.
   Value lower(MemTrapOp op, MemTrapOp::Adaptor operands, Rewriter &rewriter) {
+    if (op.getWords().empty())
+      return {};
     SmallVector<Value> arguments = operands.getOperands();
     while (arguments.size() < 3 + kMaxErrorValues)
       arguments.push_back(word(0, op.getLoc(), rewriter));
@@ -131,6 +157,15 @@ public:
 private:
   Type typeOf(Operation *op) { return converter.convertType(op->getResult(0).getType()); }
   OpBuilder atTop() { return OpBuilder::atBlockBegin(&gpuModule->getRegion(0).front()); }
+
+  static LLVM::AtomicBinOp operationOf(MemAtomicOp op) {
+    using enum LLVM::AtomicBinOp;
+    auto position = static_cast<size_t>(op.getAction());
+    if (isFloat(op.getType()))
+      return std::array{fadd, fsub, fminimum, fmaximum}[position];
+    return std::array{
+        add, sub, op.getIsUnsigned() ? umin : min, op.getIsUnsigned() ? umax : max, _and, _or, _xor, xchg}[position];
+  }
 
   static Value word(int64_t number, Location loc, OpBuilder &builder) {
     return LLVM::ConstantOp::create(builder, loc, builder.getI64Type(), number);
@@ -244,14 +279,15 @@ LogicalResult kern::convertGpuToLLVM(Operation *gpuModule, const LLVMLowering &l
 
   LLVMTypeConverter converter(context);
   converter.addConversion([&](RootType root) {
-    return LLVM::LLVMPointerType::get(context, root.getSpace() == Space::Local ? 0 : lowering.globalAddressSpace);
+    unsigned space = root.getSpace() == Space::Shared ? lowering.sharedAddressSpace : lowering.globalAddressSpace;
+    return LLVM::LLVMPointerType::get(context, root.getSpace() == Space::Local ? 0 : space);
   });
   MemoryLowering memory(gpuModule, converter);
   RewritePatternSet patterns(context);
   patterns.add<MemoryPattern<UndefinedOp>, MemoryPattern<MemLoadOp>, MemoryPattern<MemStoreOp>,
-               MemoryPattern<MemAtomicAddOp>, MemoryPattern<MemLocalOp>, MemoryPattern<MemTableOp>,
-               MemoryPattern<MemAddressOp>, MemoryPattern<MemRootOp>, MemoryPattern<MemTrapOp>, MemoryPattern<AsmOp>,
-               MemoryPattern<ExternOp>>(converter, memory);
+               MemoryPattern<MemAtomicOp>, MemoryPattern<kern::FenceOp>, MemoryPattern<MemLocalOp>,
+               MemoryPattern<MemTableOp>, MemoryPattern<MemAddressOp>, MemoryPattern<MemRootOp>,
+               MemoryPattern<MemTrapOp>, MemoryPattern<AsmOp>, MemoryPattern<ExternOp>>(converter, memory);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateFuncToLLVMConversionPatterns(converter, patterns);

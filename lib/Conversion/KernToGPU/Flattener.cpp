@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -87,6 +88,8 @@ LogicalResult Flattener::convertStructured(Operation *op) {
     if (failed(convertBlock(region.front())))
       return failure();
   }
+  if (auto loop = dyn_cast<scf::WhileOp>(op); loop && source)
+    pollForFailure(loop, &flat->getRegion(1).front());
   define(op->getResults(), flat->getResults());
   return success();
 }
@@ -110,6 +113,8 @@ LogicalResult Flattener::convertOp(Operation *op) {
   loc = op->getLoc();
   if (isa<scf::SCFDialect>(op->getDialect()))
     return convertStructured(op);
+  if (op->hasTrait<NeedsGroups>())
+    return convertGroupOp(op);
   Values operands = leavesOf(op->getOperands());
   Type operandType = op->getNumOperands() > 0 ? op->getOperand(0).getType() : Type();
   Type type = op->getNumResults() > 0 ? op->getResult(0).getType() : Type();
@@ -157,10 +162,17 @@ LogicalResult Flattener::convertOp(Operation *op) {
       })
       .Case([&](ExtentOp query) { gives(viewOf(query.getView()).extents[query.getAxis()]); })
       .Case([&](StrideOp query) { gives(viewOf(query.getView()).strides[query.getAxis()]); })
-      .Case<SubviewOp, SliceOp, TransposeOp, ReshapeOp, ReinterpretOp, FieldOp>(
+      .Case<SubviewOp, SliceOp, TransposeOp, ReshapeOp, ReinterpretOp, FieldOp, WindowOp>(
           [&](auto) { define(op->getResult(0), deriveView(op)); })
-      .Case([&](LoadOp load) { convertLoad(load); })
-      .Case([&](StoreOp store) { convertStore(store); })
+      .Case([&](LoadOp read) { gives(load(read.getView(), offsetOf(viewOf(read.getView()), read.getIndices()))); })
+      .Case([&](StoreOp write) {
+        store(write.getView(), offsetOf(viewOf(write.getView()), write.getIndices()), leavesOf(write.getValue()));
+      })
+      .Case([&](AtomicOp atomic) { convertAtomic(atomic); })
+      .Case([&](FenceOp) { builder.clone(*op); })
+      .Case([&](LoadVectorOp read) { gives(loadWindow(read.getView())); })
+      .Case([&](StoreVectorOp write) { storeWindow(write.getView(), leavesOf(write.getValues())); })
+      .Case([&](PrefetchOp hint) { convertPrefetch(hint); })
       .Case([&](LocalOp local) { convertLocal(local); })
       .Case([&](TableOp table) { convertTable(table); })
       .Case([&](AssertOp assertion) { convertAssert(assertion); })
@@ -194,7 +206,7 @@ LogicalResult Flattener::convert(FuncOp function) {
 }
 
 LogicalResult convertKernToGpu(ModuleOp module) {
-  module.getContext()->loadDialect<gpu::GPUDialect, func::FuncDialect, math::MathDialect>();
+  module.getContext()->loadDialect<gpu::GPUDialect, func::FuncDialect, math::MathDialect, vector::VectorDialect>();
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
   auto routines =
       filter_to_vector(make_pointer_range(*module.getBody()), [](Operation *op) { return !isa<ProgramOp>(op); });

@@ -5,6 +5,7 @@
 #include "kern/ABI/Launch.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace kern {
 
@@ -54,13 +55,41 @@ private:
   View staticView(Value root, Value offset, ViewType type);
   Value offsetOf(const View &view, mlir::ValueRange indices);
   void forEachLeaf(Type type, int64_t offset, llvm::function_ref<void(Type, int64_t)> visit);
-  void convertLoad(LoadOp op);
-  void convertStore(StoreOp op);
+  Values load(Value view, Value element);
+  void store(Value view, Value element, mlir::ValueRange flat);
   View slice(SliceOp op);
   View deriveView(mlir::Operation *op);
   mlir::LogicalResult allocateLocals(KernelOp kernel);
   void convertLocal(LocalOp op);
   void convertTable(TableOp op);
+
+  // Transfers.cpp: atomics and windows.
+  void convertAtomic(AtomicOp op);
+  void pollForFailure(mlir::scf::WhileOp original, mlir::Block *body);
+  int64_t chunkOf(Value window);
+  mlir::VectorType vectorFor(Value window);
+  Values ifAligned(mlir::ValueRange windows, int64_t chunk, llvm::function_ref<Values()> wide,
+                   llvm::function_ref<Values()> plain);
+  Values loadEach(Value window);
+  void storeEach(Value window, mlir::ValueRange flat);
+  Values loadWindow(Value window);
+  void storeWindow(Value window, mlir::ValueRange flat);
+  void convertCopy(CopyAsyncOp op);
+  void convertPrefetch(PrefetchOp op);
+
+  // Groups.cpp: explicit groups.
+  /// One of gpu's ids, which is below `count`.
+  template <typename Op, typename... Dimension>
+  Value position(int64_t count, Dimension... dimension);
+  Value lane();
+  Value laneCount();
+  Value threadId(size_t axis);
+  int64_t mostGroups(size_t axis);
+  void placeFixedArrays(KernelOp kernel);
+  void convertShared(SharedOp op);
+  void convertShuffle(mlir::Operation *op, Direction direction);
+  Value match(mlir::ValueRange values);
+  mlir::LogicalResult convertGroupOp(mlir::Operation *op);
 
   mlir::gpu::GPUModuleOp gpuModule;
   llvm::SmallVectorImpl<mlir::Attribute> &sites;
@@ -75,7 +104,15 @@ private:
   /// The root and offset of each kern.local.
   llvm::DenseMap<mlir::Operation *, std::pair<Value, int64_t>> locals;
   /// The root of every local array that is chosen at run time.
-  MemLocalOp shared;
+  MemLocalOp chosenLocals;
+
+  // Of a kernel with explicit groups alone.
+  std::optional<GroupLayout> layout;
+  Values groupCounts;
+  Value sharedRoot;
+  llvm::DenseMap<mlir::Operation *, int64_t> sharedOffsets;
+  /// Where the next shared array goes whose size is not fixed.
+  Value sharedEnd;
 };
 
 /// A name for `symbol` that every assembler takes, and that differs for different symbols.

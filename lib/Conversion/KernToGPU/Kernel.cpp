@@ -78,8 +78,9 @@ void Flattener::convertPrint(PrintOp op) {
   constexpr int64_t kWordSize = sizeof(uint64_t);
   Values words = siteWords(op, op.getMessage(), op.getValues());
   Value log = streamWord(kLogWord);
-  Value first =
-      make<MemAtomicAddOp>(word(std::ssize(words)), streamWord(kStatusWord), word(offsetof(StreamStatus, logWords)));
+  Value count = word(std::ssize(words));
+  Value first = MemAtomicOp::create(builder, loc, count.getType(), AtomicAction::Add, streamWord(kStatusWord),
+                                    word(offsetof(StreamStatus, logWords)), count, Order::Relaxed, Scope::Device);
   Value fits = test(arith::CmpIPredicate::sle, first, static_cast<int64_t>(kLogCapacity) - std::ssize(words));
   auto choice = scf::IfOp::create(builder, loc, fits, /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(builder);
@@ -97,7 +98,8 @@ static bool isWritten(Value root) {
   aliases.insert(root);
   for (size_t next = 0; next < aliases.size(); ++next) {
     for (OpOperand &use : aliases[next].getUses()) {
-      if (isa<MemStoreOp, MemAtomicAddOp>(use.getOwner()))
+      auto atomic = dyn_cast<MemAtomicOp>(use.getOwner());
+      if (isa<MemStoreOp>(use.getOwner()) || (atomic && atomic.getAction() != AtomicAction::Load))
         return true;
       aliases.insert_range(outgoingValues(use));
       if (auto select = dyn_cast<arith::SelectOp>(use.getOwner()))
@@ -113,11 +115,17 @@ LogicalResult Flattener::convert(KernelOp kernel) {
   auto function = gpu::GPUFuncOp::create(builder, loc, mangle(kernel.getSymName()), builder.getFunctionType({}, {}));
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), builder.getUnitAttr());
   function->setAttr(low::kSource, kernel.getSymNameAttr());
-  function->setAttr(low::kRank, kernel.getIndexCountAttr());
+  function->setAttr(low::kRank, builder.getI64IntegerAttr(kernel.getRank()));
   if (kernel.getVariant() == Variant::Fast)
     function->setAttr(low::kFast, builder.getUnitAttr());
   constexpr uint64_t kDefaultGroupSize = 256;
   uint64_t groupSize = std::min<uint64_t>(kernel.getGroupSize().value_or(kDefaultGroupSize), target.maxGroupSize);
+  if (kernel.hasGroups()) {
+    groupSize = layout.emplace(kernel.getGroupShapeAttr().asArrayRef(), target).threads;
+    function->setAttr(low::kGroupShape, kernel.getGroupShapeAttr());
+  }
+  if (kernel.getOccupancyAttr())
+    function->setAttr(low::kOccupancy, kernel.getOccupancyAttr());
   function->setAttr(low::kGroupSize, builder.getI64IntegerAttr(static_cast<int64_t>(groupSize)));
   entry = &function.getBody().front();
   builder.setInsertionPointToEnd(entry);
@@ -131,6 +139,13 @@ LogicalResult Flattener::convert(KernelOp kernel) {
     takeParameter(parameter.getType(), is_contained(kernel.getAligned().value_or(ArrayRef<int64_t>()), position), word,
                   flat);
     define(parameter, flat);
+  }
+  if (kernel.hasGroups()) {
+    for (unsigned axis = 0; axis < kernel.getRank(); ++axis) {
+      groupCounts.push_back(takeWord(word++, builder.getI64Type()));
+      argumentAttributes.back().set(low::kLimit, builder.getI64IntegerAttr(mostGroups(axis)));
+    }
+    placeFixedArrays(kernel);
   }
   if (failed(allocateLocals(kernel)) || failed(convertBlock(kernel.getBlock())))
     return failure();

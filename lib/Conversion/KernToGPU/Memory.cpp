@@ -1,6 +1,7 @@
 // --convert-kern-to-gpu: views become byte offsets, and accesses become kern.mem ops on scalars.
 #include "Flattener.h"
 
+#include "kern/Analysis/Arrays.h"
 #include "kern/Analysis/Flow.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -15,10 +16,11 @@ namespace kern {
 Flattener::View Flattener::viewOf(Value value) {
   ArrayRef<Value> flat = leaves.find(value)->second;
   size_t rank = flat.size() / 2 - 1;
-  bool isChosenLocal = llvm::cast<RootType>(flat[0].getType()).getSpace() == Space::Local && shared &&
+  bool isChosenLocal = llvm::cast<RootType>(flat[0].getType()).getSpace() == Space::Local && chosenLocals &&
                        !flat[0].getDefiningOp<MemLocalOp>();
-  return {isChosenLocal ? shared.getResult() : flat[0], flat[1], Values(flat.slice(2, rank)),
-          Values(flat.take_back(rank))};
+  Value root = isChosenLocal ? chosenLocals.getResult() : flat[0];
+  return {sharedRoot && root.getType() == sharedRoot.getType() ? sharedRoot : root, flat[1],
+          Values(flat.slice(2, rank)), Values(flat.take_back(rank))};
 }
 
 void Flattener::define(Value value, const View &view) {
@@ -63,27 +65,23 @@ static uint64_t alignmentAt(Value view, Type leaf, int64_t offset) {
   return llvm::MinAlign(llvm::MinAlign(cast<ViewType>(view.getType()).getAlignment(), offset), sizeOf(leaf));
 }
 
-void Flattener::convertLoad(LoadOp op) {
-  View view = viewOf(op.getView());
-  Value element = offsetOf(view, op.getIndices());
+/// Reads the element of `view` that lies at the offset `element` from its root.
+Flattener::Values Flattener::load(Value view, Value element) {
   Values flat;
-  forEachLeaf(op.getType(), 0, [&](Type leaf, int64_t offset) {
-    Value value = make<MemLoadOp>(isBool(leaf) ? builder.getI8Type() : signless(leaf), view.root,
-                                  add(element, word(offset)), nullptr, alignmentAt(op.getView(), leaf, offset));
+  forEachLeaf(elementLike(view.getType()), 0, [&](Type leaf, int64_t offset) {
+    Value value = make<MemLoadOp>(isBool(leaf) ? builder.getI8Type() : signless(leaf), viewOf(view).root,
+                                  add(element, word(offset)), nullptr, alignmentAt(view, leaf, offset));
     flat.push_back(isBool(leaf) ? test(IntegerTest::ne, value, 0) : value);
   });
-  define(op.getResult(), flat);
+  return flat;
 }
 
-void Flattener::convertStore(StoreOp op) {
-  View view = viewOf(op.getView());
-  Value element = offsetOf(view, op.getIndices());
-  Values flat = leavesOf(op.getValue());
-  const Value *next = flat.begin();
-  forEachLeaf(op.getValue().getType(), 0, [&](Type leaf, int64_t offset) {
+void Flattener::store(Value view, Value element, ValueRange flat) {
+  auto next = flat.begin();
+  forEachLeaf(elementLike(view.getType()), 0, [&](Type leaf, int64_t offset) {
     Value value = isBool(leaf) ? resize(*next++, builder.getI8Type(), false) : *next++;
-    MemStoreOp::create(builder, loc, value, view.root, add(element, word(offset)), nullptr,
-                       alignmentAt(op.getView(), leaf, offset));
+    MemStoreOp::create(builder, loc, value, viewOf(view).root, add(element, word(offset)), nullptr,
+                       alignmentAt(view, leaf, offset));
   });
 }
 
@@ -132,6 +130,8 @@ Flattener::View Flattener::deriveView(Operation *op) {
     view.offset = add(view.offset, mul(scalar(subview.getIndex()), view.strides[axis]));
     view.extents.erase(&view.extents[axis]);
     view.strides.erase(&view.strides[axis]);
+  } else if (auto window = dyn_cast<WindowOp>(op)) {
+    view = {view.root, offsetOf(view, window.getIndices()), {word(to.getShape()[0])}, {view.strides.back()}};
   } else if (auto transpose = dyn_cast<TransposeOp>(op)) {
     SmallVector<int64_t> order = transpose.getPermutation(from.getRank());
     applyPermutationToVector(view.extents, order);
@@ -168,54 +168,21 @@ static int64_t bytesOf(LocalOp op) {
   return ShapedType::getNumElements(type.getShape()) * sizeOf(type.getElementType());
 }
 
-/// Whether the array may be chosen among others at run time. It is an error if it outlives its loop's iteration, since
-/// the next one reuses its memory.
-static FailureOr<bool> meetsOtherArrays(LocalOp local) {
-  bool meets = false;
-  SetVector<Value> aliases;
-  aliases.insert(local);
-  for (size_t next = 0; next < aliases.size(); ++next) {
-    for (OpOperand &use : aliases[next].getUses()) {
-      Operation *user = use.getOwner();
-      SmallVector<Value, 2> copies = outgoingValues(use);
-      if (Operation *loop = user->getParentOp();
-          isa<scf::YieldOp>(user) && !isa<scf::IfOp>(loop) && loop->isAncestor(local))
-        return local.emitError("a local array that is made in a loop cannot be kept for a later iteration, or for "
-                               "after the loop; make it before the loop");
-      meets |= !copies.empty() || isa<WhereOp>(user);
-      aliases.insert_range(copies);
-      if (user->getNumRegions() == 0)
-        aliases.insert_range(make_filter_range(user->getResults(), [](Value result) {
-          return isValueType(result.getType()) && !isStorable(result.getType());
-        }));
-    }
-  }
-  return meets;
-}
-
 /// A local root is one allocation, so arrays that are chosen among at run time share one.
 LogicalResult Flattener::allocateLocals(KernelOp kernel) {
-  constexpr int64_t kAlignment = 8;
+  FailureOr<DenseSet<Operation *>> chosen = checkLocalArrays(kernel);
+  if (failed(chosen))
+    return failure();
   Type rootType = RootType::get(builder.getContext(), Space::Local);
-  int64_t total = 0;
-  WalkResult walk = kernel.walk([&](LocalOp op) -> WalkResult {
-    int64_t room = static_cast<int64_t>(target.localBytes) - total;
-    if (bytesOf(op) > room)
-      return op.emitError() << "this local array takes " << bytesOf(op) << " bytes, but " << room << " are left of the "
-                            << target.localBytes << " that a thread has on " << target.architecture;
-    FailureOr<bool> meets = meetsOtherArrays(op);
-    if (failed(meets))
-      return WalkResult::interrupt();
+  kernel.walk([&](LocalOp op) {
+    bool meets = chosen->contains(op);
     MemLocalOp allocation =
-        *meets && shared ? shared : MemLocalOp::create(builder, loc, rootType, uint64_t{0}, kAlignment);
-    shared = *meets ? allocation : shared;
-    uint64_t bytes = llvm::alignTo(bytesOf(op), kAlignment);
+        meets && chosenLocals ? chosenLocals : MemLocalOp::create(builder, loc, rootType, uint64_t{0}, kLocalAlignment);
+    chosenLocals = meets ? allocation : chosenLocals;
     locals[op] = {allocation, allocation.getSize()};
-    allocation.setSize(allocation.getSize() + bytes);
-    total += static_cast<int64_t>(bytes);
-    return WalkResult::advance();
+    allocation.setSize(allocation.getSize() + paddedBytesOf(op));
   });
-  return failure(walk.wasInterrupted());
+  return success();
 }
 
 void Flattener::convertLocal(LocalOp op) {

@@ -1,7 +1,10 @@
-// The unit of work is a gang: Kernel::width indices of one row. Gangs are numbered in C order, so any shape is one
-// range, and any part of that range is five boxes at most.
+// The unit of work is a gang: Kernel::width indices of one row, or one explicit group. Gangs are numbered in C order,
+// so any shape is one range, and any part of that range is five boxes at most.
 #include "CpuLaunch.h"
 
+#include "kern/Runtime/Error.h"
+
+#include <bit>
 #include <exception>
 
 namespace kern::runtime {
@@ -20,11 +23,33 @@ constexpr uint64_t kMaxUnevenChunk = 1 << 12;
 
 bool hasFailed(StreamStatus &status) { return std::atomic_ref(status.failed).load(std::memory_order_relaxed) != 0; }
 
+/// The box, then the address of shared memory.
+using Box = std::array<int64_t, size_t{2} * kMaxIndexRank + 1>;
+
+/// At least `bytes` that are the calling thread's own, and stay until it asks again. Null if there is no room.
+std::byte *scratchOfThread(size_t bytes) {
+  // A kernel with huge local arrays must not keep their memory for good.
+  constexpr size_t kMostKept = 4 << 20;
+  struct alignas(kCpuSharedAlignment) Line {
+    std::array<std::byte, kCpuSharedAlignment> bytes;
+  };
+  thread_local std::unique_ptr<Line[]> lines;
+  thread_local size_t size = 0;
+  if (!lines || size < bytes || (size > kMostKept && bytes <= kMostKept)) {
+    lines.reset();
+    lines.reset(new (std::nothrow) Line[bytes / sizeof(Line) + 1]);
+    size = bytes;
+  }
+  return reinterpret_cast<std::byte *>(lines.get());
+}
+
 class GangSpace {
 public:
   GangSpace(CpuKernel function, const Dispatch &dispatch)
       : function(function), words(dispatch.words), status(*dispatch.status), rank(dispatch.kernel.rank),
-        width(dispatch.kernel.width) {
+        width(dispatch.kernel.width), hasGroups(dispatch.kernel.hasGroups),
+        frameBytes((dispatch.kernel.frameBytes + kCpuSharedAlignment - 1) / kCpuSharedAlignment * kCpuSharedAlignment),
+        sharedBytes(dispatch.sharedBytes) {
     for (size_t axis = 0; axis < rank; ++axis)
       extents[axis] = counts[axis] = dispatch.extents[axis];
     counts[rank - 1] = (counts[rank - 1] - 1) / width + 1;
@@ -37,10 +62,10 @@ public:
   [[nodiscard]] uint64_t size() const { return total; }
 
   void runAll() const {
-    std::array<int64_t, size_t{2} * kMaxIndexRank> box{};
+    Box box{};
     for (size_t axis = 0; axis < rank; ++axis)
       box[rank + axis] = static_cast<int64_t>(extents[axis]);
-    function(box.data(), words);
+    call(box);
   }
 
   static bool runChunk(const void *context, uint64_t begin, uint64_t end) {
@@ -50,10 +75,27 @@ public:
     return begin == end;
   }
 
+  void requireAllRan() const {
+    if (lackedMemory)
+      fail(KERN_ERROR_OUT_OF_MEMORY, "cannot allocate the ", frameBytes + sharedBytes, " bytes that a group needs");
+  }
+
 private:
+  void call(Box &box) const {
+    if (hasGroups) {
+      std::byte *scratch = scratchOfThread(frameBytes + sharedBytes);
+      if (!scratch) {
+        lackedMemory = true;
+        return;
+      }
+      box[2 * rank] = std::bit_cast<int64_t>(scratch + frameBytes);
+    }
+    function(box.data(), words);
+  }
+
   /// Runs the largest box that starts at gang `first` and has at most `limit` gangs, and gives their number.
   [[nodiscard]] uint64_t runBox(uint64_t first, uint64_t limit) const {
-    std::array<int64_t, size_t{2} * kMaxIndexRank> box{};
+    Box box{};
     uint64_t taken = 0;
     for (size_t axis = 0; axis < rank; ++axis) {
       uint64_t begin = first / strides[axis];
@@ -69,7 +111,7 @@ private:
       box[axis] = static_cast<int64_t>(begin * scale);
       box[rank + axis] = static_cast<int64_t>(std::min((begin + length) * scale, extents[axis]));
     }
-    function(box.data(), words);
+    call(box);
     return taken;
   }
 
@@ -78,6 +120,10 @@ private:
   StreamStatus &status;
   size_t rank;
   uint64_t width;
+  bool hasGroups;
+  size_t frameBytes;
+  size_t sharedBytes;
+  mutable std::atomic<bool> lackedMemory = false;
   uint64_t total = 1;
   std::array<uint64_t, kMaxIndexRank> extents{}; ///< In indices.
   std::array<uint64_t, kMaxIndexRank> counts{};  ///< The same, but with the last axis in gangs.
@@ -98,9 +144,7 @@ Job makeJob(const GangSpace &space, uint64_t cost) {
   return job;
 }
 
-void runHere(CpuKernel function, const Dispatch &dispatch, ThreadPool &pool) {
-  GangSpace space(function, dispatch);
-  uint64_t cost = dispatch.kernel.cost;
+void runSpace(const GangSpace &space, uint64_t cost, ThreadPool &pool) {
   if (space.size() == 1 || (cost != 0 && space.size() < kParallelWork && space.size() * cost < kParallelWork))
     return space.runAll();
   // While another stream has the pool, this thread works alone, and asks again after each chunk.
@@ -110,6 +154,12 @@ void runHere(CpuKernel function, const Dispatch &dispatch, ThreadPool &pool) {
       return;
     job.begin = end;
   }
+}
+
+void runHere(CpuKernel function, const Dispatch &dispatch, ThreadPool &pool) {
+  GangSpace space(function, dispatch);
+  runSpace(space, dispatch.kernel.cost, pool);
+  space.requireAllRan();
 }
 
 } // namespace

@@ -117,7 +117,7 @@ private:
 
 class CudaCode : public Code {
 public:
-  CudaCode(Card &card, const Artifact &artifact) : module(card) {
+  CudaCode(Card &card, const Artifact &artifact, int sharedBytes) : module(card) {
     card.call("load a module", [&] { return compile(artifact); });
     for (const Kernel &kernel : artifact.kernels()) {
       FunctionHandle &function = functions.emplace_back();
@@ -127,6 +127,9 @@ public:
         Result result = card.api.cuModuleGetFunction(&function, module.handle, kernel.symbol);
         if (result == kErrorNotFound)
           fail(KERN_ERROR_ARTIFACT, "the artifact is damaged: its code has no kernel '", kernel.symbol, "'");
+        // A kernel has to ask for more than 48 KiB. Each launch still takes only what it needs.
+        if (result == kSuccess && kernel.hasGroups)
+          return card.api.cuFuncSetAttribute(function, kFunctionMaxDynamicSharedBytes, sharedBytes);
         return result;
       });
     }
@@ -203,9 +206,9 @@ struct Tiling {
     for (size_t axis = 0; axis < 3; ++axis) {
       extents[axis] = axis < kernel.rank ? launchExtents[kernel.rank - 1 - axis] : 1;
       uint64_t width = axis == 0 ? kernel.width : 1;
-      group[axis] = std::min({threads, divideUp(extents[axis], width), kMaxGroup[axis]});
+      group[axis] = kernel.hasGroups ? threads : std::min({threads, divideUp(extents[axis], width), kMaxGroup[axis]});
       threads /= group[axis];
-      tile[axis] = group[axis] * width;
+      tile[axis] = kernel.hasGroups ? 1 : group[axis] * width;
       span[axis] = tile[axis] * std::min(divideUp(extents[axis], tile[axis]), kMaxGrid[axis]);
     }
   }
@@ -268,7 +271,7 @@ private:
     FunctionHandle function = static_cast<const CudaCode &>(dispatch.code).functions[dispatch.kernel.index];
     card.call("launch a kernel", [&] {
       return api.cuLaunchKernel(function, grid[0], grid[1], grid[2], tiling.group[0], tiling.group[1], tiling.group[2],
-                                /*sharedBytes=*/0, stream.handle, parameters.data(), nullptr);
+                                dispatch.sharedBytes, stream.handle, parameters.data(), nullptr);
     });
   }
 
@@ -317,7 +320,9 @@ public:
   std::unique_ptr<Memory> allocate(size_t size, Placement placement) override {
     return std::make_unique<CudaMemory>(card, size, placement);
   }
-  std::unique_ptr<Code> load(const Artifact &artifact) override { return std::make_unique<CudaCode>(card, artifact); }
+  std::unique_ptr<Code> load(const Artifact &artifact) override {
+    return std::make_unique<CudaCode>(card, artifact, static_cast<int>(target.sharedBytes));
+  }
   std::unique_ptr<Queue> createQueue() override { return std::make_unique<CudaQueue>(card); }
 
 private:

@@ -27,6 +27,7 @@ inline constexpr Result kErrorNotReady = 600;
 inline constexpr int kAttributeMultiprocessorCount = 16;
 inline constexpr int kAttributeCapabilityMajor = 75;
 inline constexpr int kAttributeCapabilityMinor = 76;
+inline constexpr int kFunctionMaxDynamicSharedBytes = 8;
 inline constexpr int kJitErrorLogBuffer = 5;
 inline constexpr int kJitErrorLogBufferSize = 6;
 inline constexpr unsigned kStreamNonBlocking = 1;
@@ -60,6 +61,7 @@ inline constexpr unsigned kHostAllocDeviceMap = 2;
   X(cuModuleLoadDataEx, , ModuleHandle *, const void *, unsigned, int *, void **)                                      \
   X(cuModuleUnload, , ModuleHandle)                                                                                    \
   X(cuModuleGetFunction, , FunctionHandle *, ModuleHandle, const char *)                                               \
+  X(cuFuncSetAttribute, , FunctionHandle, int, int)                                                                    \
   X(cuLaunchKernel, , FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,            \
     StreamHandle, void **, void **)                                                                                    \
   X(cuStreamCreate, , StreamHandle *, unsigned)                                                                        \

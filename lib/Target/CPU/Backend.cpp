@@ -23,6 +23,53 @@ LLD_HAS_DRIVER(elf)
 using namespace mlir;
 using namespace kern;
 
+/// What the atomic leaves in an element that held `old`.
+static Value valueAfter(OpBuilder &builder, MemAtomicOp op, Value old) {
+  if (op.getValues().empty())
+    return old;
+  Value value = op.getValues().back();
+  auto by = [&]<typename Float, typename Signed, typename Unsigned = Signed>() -> Value {
+    if (isFloat(op.getType()))
+      return Float::create(builder, op.getLoc(), old, value);
+    return op.getIsUnsigned() ? Value(Unsigned::create(builder, op.getLoc(), old, value))
+                              : Signed::create(builder, op.getLoc(), old, value);
+  };
+  switch (op.getAction()) {
+  case AtomicAction::Add:
+    return by.operator()<arith::AddFOp, arith::AddIOp>();
+  case AtomicAction::Min:
+    return by.operator()<arith::MinimumFOp, arith::MinSIOp, arith::MinUIOp>();
+  case AtomicAction::Max:
+    return by.operator()<arith::MaximumFOp, arith::MaxSIOp, arith::MaxUIOp>();
+  case AtomicAction::And:
+    return arith::AndIOp::create(builder, op.getLoc(), old, value);
+  case AtomicAction::Or:
+    return arith::OrIOp::create(builder, op.getLoc(), old, value);
+  case AtomicAction::Xor:
+    return arith::XOrIOp::create(builder, op.getLoc(), old, value);
+  case AtomicAction::CompareExchange: {
+    Value same = arith::CmpIOp::create(builder, op.getLoc(), arith::CmpIPredicate::eq, old, op.getValues().front());
+    return arith::SelectOp::create(builder, op.getLoc(), same, value, old);
+  }
+  default:
+    return value;
+  }
+}
+
+/// A group runs on one core, so nothing can come between a load of its shared memory and the store after it.
+static void makePlainIfShared(MemAtomicOp op) {
+  if (op.getRoot().getType().getSpace() != Space::Shared)
+    return;
+  OpBuilder builder(op);
+  Location loc = op.getLoc();
+  uint64_t size = op.getType().getIntOrFloatBitWidth() / 8;
+  Value old = MemLoadOp::create(builder, loc, op.getType(), op.getRoot(), op.getOffset(), nullptr, size);
+  if (Value next = valueAfter(builder, op, old); next != old)
+    MemStoreOp::create(builder, loc, next, op.getRoot(), op.getOffset(), nullptr, size);
+  op.replaceAllUsesWith(old);
+  op.erase();
+}
+
 /// Turns the kernel into a CpuKernel of ABI/Launch.h, which reads its box and its words from two arrays.
 static void wrapKernel(gpu::GPUFuncOp kernel) {
   OpBuilder builder(kernel);
@@ -40,6 +87,12 @@ static void wrapKernel(gpu::GPUFuncOp kernel) {
         MemLoadOp::create(builder, loc, builder.getI64Type(), entry->getArgument(inBox ? 0 : 1), offset, nullptr, 8);
     argument.replaceAllUsesWith(argument.getType() == root ? MemRootOp::create(builder, loc, root, word) : word);
   }
+  kernel.walk([&](MemSharedOp shared) {
+    Value offset = arith::ConstantIntOp::create(builder, loc, 8 * boxSize, 64);
+    Value word = MemLoadOp::create(builder, loc, builder.getI64Type(), entry->getArgument(0), offset, nullptr, 8);
+    shared.replaceAllUsesWith(MemRootOp::create(builder, loc, shared.getType(), word).getResult());
+    shared.erase();
+  });
   Block &body = kernel.getBody().front();
   entry->getOperations().splice(entry->end(), body.getOperations(), body.begin(), std::prev(body.end()));
   func::ReturnOp::create(builder, loc);
@@ -47,6 +100,7 @@ static void wrapKernel(gpu::GPUFuncOp kernel) {
 }
 
 static LogicalResult lower(ModuleOp module) {
+  module.walk(makePlainIfShared);
   for (gpu::GPUFuncOp kernel : make_early_inc_range(kernelsOf(module).getOps<gpu::GPUFuncOp>()))
     wrapKernel(kernel);
   return convertGpuToLLVM(kernelsOf(module), {.addPatterns = [](LLVMTypeConverter &, RewritePatternSet &) {}});

@@ -1,5 +1,6 @@
 #include "Vectorize.h"
 
+#include "SplitAtBarriers.h"
 #include "kern/Analysis/Flow.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
@@ -12,10 +13,20 @@ using namespace mlir;
 
 namespace kern {
 
+static GangShape shapeOf(unsigned width, unsigned laneBytes, const TargetDescription &target) {
+  GangShape shape{.width = width, .maskBits = 8 * laneBytes};
+  if (target.level >= 3)
+    shape.maskedBytes = shape.gatherBytes = 4;
+  if (target.level >= 4) {
+    shape.maskBits = shape.maskedBytes = 1;
+    shape.scatterBytes = 4;
+  }
+  return shape;
+}
+
 /// A gang is two registers of the kernel's widest float. One leaves the pipelines idle on a chain of dependent ops, and
 /// four spill.
 static GangShape chooseShape(gpu::GPUFuncOp kernel, const UniformityAnalysis &lanes, const TargetDescription &target) {
-  constexpr uint64_t kMostStackBytes = 256 << 10;
   int64_t doubles = 0;
   int64_t others = 0;
   uint64_t localBytes = 0;
@@ -27,26 +38,32 @@ static GangShape chooseShape(gpu::GPUFuncOp kernel, const UniformityAnalysis &la
         ++(result.getType().isF64() ? doubles : others);
   });
   unsigned laneBytes = doubles * 4 > others ? 8 : 4;
-  GangShape shape{.width = 2 * target.vectorBytes / laneBytes, .maskBits = 8 * laneBytes};
-  while (shape.width * localBytes > kMostStackBytes)
-    shape.width /= 2;
-  if (target.level >= 3)
-    shape.maskedBytes = shape.gatherBytes = 4;
-  if (target.level >= 4) {
-    shape.maskBits = shape.maskedBytes = 1;
-    shape.scatterBytes = 4;
-  }
-  return shape;
+  unsigned width = 2 * target.vectorBytes / laneBytes;
+  while (width * localBytes > kMostStackBytes)
+    width /= 2;
+  return shapeOf(width, laneBytes, target);
+}
+
+/// Such a loop polls for failure. In a gang, a lane that holds a lock would wait there for those that want it.
+static bool waitsOnAtomics(gpu::GPUFuncOp kernel) {
+  auto visit = [](MemTrapOp trap) { return trap.getWords().empty() ? WalkResult::interrupt() : WalkResult::advance(); };
+  return kernel.walk(visit).wasInterrupted();
 }
 
 static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
   OpBuilder builder(kernel.getBody().front().getTerminator());
   Location loc = kernel.getLoc();
-  int64_t cost = costOf(kernel);
-  kernel->setAttr(low::kCost, builder.getI64IntegerAttr(hasLoops(kernel) ? 0 : std::max<int64_t>(cost, 1)));
+  std::optional<GroupLayout> layout;
+  if (auto groupShape = kernel->getAttrOfType<DenseI64ArrayAttr>(low::kGroupShape))
+    layout.emplace(groupShape.asArrayRef(), target);
+  int64_t cost = std::max<int64_t>(costOf(kernel), 1) * (layout ? layout->warps : 1);
+  kernel->setAttr(low::kCost, builder.getI64IntegerAttr(hasLoops(kernel) ? 0 : cost));
+  if (layout)
+    splitAtBarriers(kernel, *layout);
   ThreadBody body(kernel);
-  GangShape shape = chooseShape(kernel, body.lanes(), target);
-  kernel->setAttr(low::kWidth, builder.getI64IntegerAttr(shape.width));
+  GangShape shape = layout ? shapeOf(layout->warpSize, 4, target) : chooseShape(kernel, body.lanes(), target);
+  bool runsSingly = layout || waitsOnAtomics(kernel);
+  kernel->setAttr(low::kWidth, builder.getI64IntegerAttr(runsSingly ? 1 : shape.width));
 
   auto constant = [&](int64_t number) -> Value { return arith::ConstantIntOp::create(builder, loc, number, 64); };
   SmallVector<Value> index(body.rank());
@@ -58,6 +75,10 @@ static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
   };
   for (unsigned dimension = body.rank() - 1; dimension > 0; --dimension)
     enterLoop(dimension, body.boxEnd(dimension), 1);
+  if (runsSingly) {
+    enterLoop(0, body.boxEnd(0), 1);
+    return layout ? body.emitGang(builder, shape, index) : body.emitThread(builder, index);
+  }
   auto remaining = [&] { return arith::SubIOp::create(builder, loc, body.boxEnd(0), index[0]); };
 
   // A copy of the body for full gangs saves a few instructions for each. That is worth its compile time only in a

@@ -1,5 +1,6 @@
 // The CUDA target: gpu to nvvm, then LLVM to PTX, with libdevice linked in where a remap rule calls it.
 #include "../LLVMCodegen.h"
+#include "Groups.h"
 #include "kern/Conversion/Passes.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
@@ -29,12 +30,21 @@ static LogicalResult lowerToNvvm(ModuleOp module) {
     // The launch bound, which keeps ptxas from using more registers than a full group has.
     auto threads = static_cast<int32_t>(kernel->getAttrOfType<IntegerAttr>(low::kGroupSize).getInt());
     kernel->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(), builder.getDenseI32ArrayAttr({threads}));
+    if (auto groups = kernel->getAttrOfType<IntegerAttr>(low::kOccupancy)) {
+      constexpr int64_t kMostResidentGroups = 32;
+      kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                      builder.getI32IntegerAttr(static_cast<int32_t>(std::min(groups.getInt(), kMostResidentGroups))));
+    }
+    if (kernel->hasAttr(low::kGroupShape))
+      cuda::prepareGroups(kernel);
     kernel.removeArgAttrsAttr();
   }
-  auto addPatterns = [](LLVMTypeConverter &converter, RewritePatternSet &patterns) {
+  auto addPatterns = [&](LLVMTypeConverter &converter, RewritePatternSet &patterns) {
+    cuda::addGroupPatterns(converter, patterns, targetOf(module).level);
     populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
   };
-  return convertGpuToLLVM(kernelsOf(module), {.globalAddressSpace = 1, .addPatterns = addPatterns});
+  return convertGpuToLLVM(kernelsOf(module),
+                          {.globalAddressSpace = 1, .sharedAddressSpace = 3, .addPatterns = addPatterns});
 }
 
 /// Only the functions that are called are read.

@@ -114,6 +114,13 @@ static LogicalResult lowerToSpirv(ModuleOp module) {
   return success();
 }
 
+static LogicalResult mapIndexSpace(ModuleOp module) {
+  for (gpu::GPUFuncOp kernel : kernelsOf(module).getOps<gpu::GPUFuncOp>())
+    if (kernel->hasAttr(low::kGroupShape))
+      return kernel.emitError("the Vulkan target does not take kernels with explicit groups");
+  return coarsen(module);
+}
+
 /// Makes the only composite specialization constant the size of a group. The dialect cannot decorate one.
 static void decorateGroupSize(SmallVectorImpl<uint32_t> &words) {
   auto find = [&](spirv::Opcode opcode) {
@@ -137,4 +144,4 @@ static FailureOr<std::string> serializeToSpirv(ModuleOp module, CodeForm /*form*
 
 } // namespace kern::vulkan
 
-const kern::Backend kern::kVulkanBackend = {coarsen, vulkan::lowerToSpirv, vulkan::serializeToSpirv};
+const kern::Backend kern::kVulkanBackend = {vulkan::mapIndexSpace, vulkan::lowerToSpirv, vulkan::serializeToSpirv};

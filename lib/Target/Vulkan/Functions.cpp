@@ -382,9 +382,9 @@ void FunctionTranslator::translate(Operation *op) {
       .Case([&](MemTrapOp trap) { translateTrap(trap); })
       .Case([&](MemLoadOp load) { translateLoad(load); })
       .Case([&](MemStoreOp store) { translateStore(store); })
-      .Case([&](MemAtomicAddOp add) {
+      .Case([&](MemAtomicOp add) {
         Value pointer = devicePointer(addressOf(add.getRoot(), add.getOffset()), 0, add.getType());
-        gives(make<spirv::AtomicIAddOp>(pointer, spirv::Scope::Device, spirv::MemorySemantics::None, operands[0]));
+        gives(make<spirv::AtomicIAddOp>(pointer, spirv::Scope::Device, spirv::MemorySemantics::None, operands[2]));
       })
       .Case<MemLocalOp, MemTableOp>([&](auto) { gives(integer(starts.lookup(op))); })
       .Case<MemAddressOp, MemRootOp>([&](auto) { gives(operands[0]); })

@@ -37,7 +37,11 @@ static LogicalResult verifyLowerableOp(Operation *op, FunctionOpInterface functi
       TypeSwitch<Operation *, bool>(op)
           .Case([](MemLoadOp load) { return isSpirvNumber(load.getType()); })
           .Case([](MemStoreOp store) { return isSpirvNumber(store.getValue().getType()); })
-          .Case([](MemAtomicAddOp add) { return isDeviceRoot(add.getRoot()) && add.getType().getWidth() >= 32; })
+          .Case([](MemAtomicOp atomic) {
+            return isDeviceRoot(atomic.getRoot()) && atomic.getAction() == AtomicAction::Add &&
+                   atomic.getOrder() == Order::Relaxed &&
+                   (atomic.getType().isInteger(32) || atomic.getType().isInteger(64));
+          })
           .Case([](MemLocalOp local) { return local.getType().getSpace() == Space::Local; })
           .Case([](MemTableOp table) {
             return table.getType().getSpace() == Space::Constant && isa<DenseElementsAttr>(table.getValues()) &&

@@ -17,15 +17,18 @@ static std::optional<int64_t> smallConstant(Value value) {
   return constant.getSExtValue();
 }
 
-FastPredicate::FastPredicate(KernelOp kernel, ProgramOp program)
-    : kernel(kernel), build(OpBuilder::atBlockEnd(&program.getBlock()), kernel.getLoc()), all(build.boolean(true)) {
-  parameters.map(kernel.getBlock().getArguments(), program.getBlock().getArguments());
-  for (BlockArgument argument : program.getBlock().getArguments()) {
-    if (argument.getArgNumber() < kernel.getIndexCount())
-      all = build.both(all, build.less(argument, build.number(low::kMaxFastExtent + 1)));
-    else
-      assumeSmallExtents(argument);
+FastPredicate::FastPredicate(KernelOp kernel, LaunchOp launch)
+    : kernel(kernel), extents(launch.getExtents()), build(OpBuilder(launch), kernel.getLoc()),
+      all(build.boolean(true)) {
+  if (kernel.hasGroups())
+    layout.emplace(kernel.getGroupShapeAttr().asArrayRef(), targetOf(kernel));
+  parameters.map(kernel.getParameters(), launch.getArguments());
+  for (auto [axis, extent] : enumerate(extents)) {
+    int64_t most = low::kMaxFastExtent / (layout ? layout->shape[axis] : 1);
+    all = build.both(all, build.less(extent, build.number(most + 1)));
   }
+  for (Value argument : launch.getArguments())
+    assumeSmallExtents(argument);
 }
 
 void FastPredicate::assumeSmallExtents(Value parameter) {
@@ -112,6 +115,45 @@ std::optional<FastPredicate::Interval> FastPredicate::boundsOfArithmetic(Operati
                   product.bits};
 }
 
+static scf::ForOp loopOf(Value counter) {
+  auto sign = counter.getDefiningOp<BitcastOp>();
+  return sign ? loopCountedBy(sign.getX()) : nullptr;
+}
+
+static bool isPlaceInGroup(Value value) {
+  return isa_and_present<ThreadIdOp, WarpIdOp, WarpLaneOp>(value.getDefiningOp());
+}
+
+/// For an index, the position of a thread or a group, or the counter of a loop.
+std::optional<FastPredicate::Interval> FastPredicate::boundsOfCounter(Value value) {
+  auto below = [&](Value end, unsigned bits) {
+    return Interval{build.number(0), build.make<SubOp>(end, build.number(1)), bits};
+  };
+  if (auto index = dyn_cast<BlockArgument>(value))
+    return below(extents[index.getArgNumber()], 31);
+  if (auto group = value.getDefiningOp<GroupIdOp>())
+    return below(extents[group.getAxis().value_or(0)], 31);
+  if (layout && isPlaceInGroup(value)) {
+    auto thread = value.getDefiningOp<ThreadIdOp>();
+    Interval end = point(thread                            ? layout->shape[thread.getAxis().value_or(0)]
+                         : value.getDefiningOp<WarpIdOp>() ? layout->warps
+                                                           : std::min(layout->warpSize, layout->threads));
+    return below(end.low, end.bits);
+  }
+
+  scf::ForOp loop = loopOf(value);
+  auto sign = loop.getLowerBound().getDefiningOp<BitcastOp>();
+  std::optional<Interval> first = exactly(loop.getLowerBound());
+  first = first || !sign ? first : boundsOf(sign.getX());
+  std::optional<Interval> end = exactly(loop.getUpperBound());
+  if (!first || !end || loop.getUnsignedCmp() || std::max(first->bits, end->bits) > 61)
+    return std::nullopt;
+  Value last = build.make<SubOp>(end->low, build.number(1));
+  if (std::optional<int64_t> step = smallConstant(loop.getStep()); step > 1 && first->isExact())
+    last = build.make<SubOp>(last, build.make<ModOp>(build.make<SubOp>(last, first->low), build.number(*step)));
+  return Interval{first->low, last, std::max({first->bits, end->bits, 31U}) + 1};
+}
+
 std::optional<FastPredicate::Interval> FastPredicate::boundsOf(Value value) {
   if (budget == 0 || !isIndex(value.getType()))
     return std::nullopt;
@@ -120,30 +162,26 @@ std::optional<FastPredicate::Interval> FastPredicate::boundsOf(Value value) {
     return point(*constant);
 
   std::optional<Interval> bounds;
-  auto sign = value.getDefiningOp<BitcastOp>();
-  scf::ForOp loop = sign ? loopCountedBy(sign.getX()) : nullptr;
-  if (loop || is_contained(kernel.getIndices(), value)) {
+  if (loopOf(value) || is_contained(kernel.getIndices(), value) || isPlaceInGroup(value) ||
+      value.getDefiningOp<GroupIdOp>()) {
     // Intervals would miss that the two uses of a counter go together.
     if (is_contained(counters, value))
       return std::nullopt;
     counters.push_back(value);
-  }
-  if (loop) {
-    std::optional<Interval> first = exactly(loop.getLowerBound());
-    std::optional<Interval> end = exactly(loop.getUpperBound());
-    if (first && end && smallConstant(loop.getStep()) == 1 && !loop.getUnsignedCmp())
-      bounds = {first->low, build.make<SubOp>(end->low, build.number(1)), std::max(first->bits, end->bits) + 1};
-  } else if (is_contained(kernel.getIndices(), value)) {
-    bounds = {build.number(0), build.make<SubOp>(parameters.lookup(value), build.number(1)), 31};
+    bounds = boundsOfCounter(value);
+  } else if (auto count = value.getDefiningOp<GroupCountOp>()) {
+    Value extent = extents[count.getAxis().value_or(0)];
+    bounds = {extent, extent, 31};
   } else if (bounds = boundsOfParameter(value); !bounds && value.getDefiningOp()) {
     bounds = boundsOfArithmetic(value.getDefiningOp());
   }
   if (!bounds || bounds->bits > 63)
     return std::nullopt;
 
-  for (const Guard &guard : guards) {
+  for (Guard &guard : guards) {
     if (guard.subject != value || bounds->isExact())
       continue;
+    guard.applied = true;
     // Guards only narrow an interval that is not empty, so `bits` still holds for every value that really occurs.
     auto shifted = [&](int64_t by) { return build.make<AddOp>(guard.bound.low, build.number(by - guard.offset)); };
     using enum Predicate;
@@ -208,15 +246,16 @@ bool FastPredicate::addGuards(Value condition, bool holds, unsigned depth) {
   }
   if (!bound || bound->bits > 61 || predicate == Predicate::Ne)
     return false;
-  guards.push_back({subject, offset, predicate, *bound});
-  return is_contained(kernel.getIndices(), subject) || subject.getDefiningOp<BitcastOp>();
+  std::optional<Interval> range = boundsOf(subject);
+  guards.push_back({subject, offset, predicate, *bound, std::exchange(counters, {})});
+  return range && !range->isExact();
 }
 
 bool FastPredicate::assumeInBounds(Operation *access, Value index, Value extent) {
   guards.clear();
   counters.clear();
   provisos.clear();
-  budget = 256;
+  budget = 512;
   bool understood = true;
   size_t depth = 0;
   for (Region *region = access->getParentRegion(); region != &kernel.getBodyRegion();
@@ -232,12 +271,19 @@ bool FastPredicate::assumeInBounds(Operation *access, Value index, Value extent)
     understood &= !isa<scf::WhileOp>(parent);
   }
   std::optional<Interval> length = exactly(extent);
+  for (Guard &guard : guards)
+    guard.applied = false;
   std::optional<Interval> bounds = length ? boundsOf(index) : std::nullopt;
-  if (!length || !bounds || (!understood && !is_contained(counters, index)))
+  // A guard on something else that the index's counters give may keep it from its bounds.
+  for (const Guard &guard : guards)
+    understood &= guard.applied || none_of(guard.counters, [&](Value x) { return is_contained(counters, x); });
+  if (!length || !bounds || (!understood && (!is_contained(counters, index) || isPlaceInGroup(index))))
     return false;
 
   Value inside = build.both(build.less(build.number(-1), bounds->low), build.less(bounds->high, length->low));
   provisos.push_back(bounds->isExact() ? inside : build.either(inside, build.less(bounds->high, bounds->low)));
+  if (matchPattern(provisos.back(), m_Zero()))
+    return false;
   for (Value proviso : provisos)
     all = build.both(all, proviso);
   return true;

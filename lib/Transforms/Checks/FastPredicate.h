@@ -7,13 +7,13 @@
 
 namespace kern {
 
-/// Builds the condition in a program that has the kernel's parameters, and the extents in place of its indices.
+/// Builds the condition in front of the kernel's launch, from that op's extents and arguments.
 ///
 /// A launch that fails the condition is still right, but slower. So an access joins the condition only if its bounds
 /// are likely to be reached: otherwise a correct kernel would always miss the fast variant.
 class FastPredicate {
 public:
-  FastPredicate(KernelOp kernel, ProgramOp program);
+  FastPredicate(KernelOp kernel, LaunchOp launch);
 
   /// Tries to make `0 <= index < extent`, where `access` stands in the kernel, part of the condition.
   bool assumeInBounds(mlir::Operation *access, mlir::Value index, mlir::Value extent);
@@ -37,6 +37,9 @@ private:
     int64_t offset;
     Predicate predicate;
     Interval bound;
+    /// The counters that `subject` is computed from.
+    llvm::SmallVector<mlir::Value> counters;
+    bool applied = false;
   };
 
   void assumeSmallExtents(mlir::Value parameter);
@@ -45,10 +48,13 @@ private:
   std::optional<Interval> exactly(mlir::Value value);
   std::optional<Interval> boundsOf(mlir::Value value);
   std::optional<Interval> boundsOfArithmetic(mlir::Operation *op);
+  std::optional<Interval> boundsOfCounter(mlir::Value value);
   std::optional<Interval> boundsOfParameter(mlir::Value value);
   mlir::Value inProgram(mlir::Value value);
 
   KernelOp kernel;
+  mlir::ValueRange extents;
+  std::optional<GroupLayout> layout;
   Arithmetic build;
   mlir::IRMapping parameters;
   mlir::Value all;

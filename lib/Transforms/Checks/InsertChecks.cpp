@@ -1,6 +1,8 @@
 // --kern-insert-checks.
+#include "Convergence.h"
 #include "FastPredicate.h"
 #include "kern/Analysis/Flow.h"
+#include "kern/Transforms/Entry.h"
 #include "kern/Transforms/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -23,9 +25,14 @@ public:
     build.builder.setInsertionPoint(op);
     build.loc = op.getLoc();
     TypeSwitch<Operation *>(op)
-        .Case<LoadOp, StoreOp>([&](auto access) {
+        .Case<LoadOp, StoreOp, AtomicOp, WindowOp>([&](auto access) {
           for (auto [axis, index] : enumerate(access.getIndices()))
             checkIndex(op, access.getView(), axis, index);
+          if (auto window = dyn_cast<WindowOp>(*op)) {
+            Value more = build.number(cast<ViewType>(window.getType()).getShape()[0] - 1);
+            checkIndex(op, window.getView(), window.getIndices().size() - 1,
+                       build.make<AddOp>(window.getIndices().back(), more));
+          }
         })
         .Case([&](SubviewOp subview) { checkIndex(op, subview.getView(), subview.getAxis(), subview.getIndex()); })
         .Case([&](SliceOp slice) {
@@ -138,36 +145,38 @@ static void narrowFloatParameters(KernelOp kernel) {
   }
 }
 
+static bool hasWindows(Value view) {
+  return any_of(view.getUsers(), [](Operation *user) {
+    return isa<WindowOp>(user) || (isa<SubviewOp, SliceOp>(user) && hasWindows(user->getResult(0)));
+  });
+}
+
 /// The parameters that a thread could access several elements of at once, if they were aligned.
 static SmallVector<int64_t> findStreamedParameters(KernelOp kernel) {
   SmallVector<int64_t> positions;
-  if (hasLoops(kernel))
-    return positions;
+  bool mayCoarsen = !kernel.hasGroups() && !hasLoops(kernel);
   auto streams = [&](Operation *user) {
-    return isa<LoadOp, StoreOp>(user) && user->getOperands().back() == kernel.getIndices().back();
+    return mayCoarsen && isa<LoadOp, StoreOp>(user) && user->getOperands().back() == kernel.getIndices().back();
   };
   for (auto [position, parameter] : enumerate(kernel.getParameters())) {
     auto view = dyn_cast<ViewType>(parameter.getType());
-    if (view && isScalar(view.getElementType()) && view.getRank() > 0 && view.getElementStrides().back() == 1 &&
-        any_of(parameter.getUsers(), streams))
+    if (view && view.getRank() > 0 && view.getElementStrides().back() == 1 &&
+        (hasWindows(parameter) || (isScalar(view.getElementType()) && any_of(parameter.getUsers(), streams))))
       positions.push_back(static_cast<int64_t>(position));
   }
   return positions;
 }
 
-/// Makes both variants of `general`, and gives the program that takes its name.
-static ProgramOp splitVariants(KernelOp general, const TargetDescription &target, SymbolTable &symbols) {
+/// Adds the fast variant beside `general`, and has their program choose between them.
+static void splitVariants(KernelOp general, ProgramOp program, const TargetDescription &target, SymbolTable &symbols) {
   OpBuilder builder(general);
-  Location loc = general.getLoc();
-  std::string name = general.getSymName().str();
-  symbols.remove(general);
-  auto program = ProgramOp::create(builder, loc, name, general.getNames(), general.getIndexCount());
-  symbols.insert(program);
-  auto types = general.getBlock().getArgumentTypes();
   auto fast = cast<KernelOp>(builder.clone(*general));
-  builder.createBlock(&program.getBodyRegion(), {}, to_vector(types), SmallVector<Location>(types.size(), loc));
+  fast.setVariant(Variant::Fast);
+  fast.setSymName(program.getSymName().str() + "$fast");
+  StringAttr symbol = symbols.insert(fast);
 
-  FastPredicate predicate(fast, program);
+  auto launch = cast<LaunchOp>(program.getBlock().back().getPrevNode());
+  FastPredicate predicate(fast, launch);
   if (SmallVector<int64_t> streamed = findStreamedParameters(fast); target.vectorAlignment > 1 && !streamed.empty()) {
     for (int64_t position : streamed)
       predicate.assumeAligned(fast.getParameters()[position], target.vectorAlignment);
@@ -176,18 +185,10 @@ static ProgramOp splitVariants(KernelOp general, const TargetDescription &target
   checkRoutine(fast, !fast.getUnchecked(), &predicate);
   checkRoutine(general, !general.getUnchecked(), nullptr);
 
-  auto choice = scf::IfOp::create(builder, loc, predicate.condition(), /*withElseRegion=*/true);
-  ReturnOp::create(builder, loc);
-  ValueRange arguments = program.getBlock().getArguments();
-  for (auto [kernel, variant] : {std::pair(fast, Variant::Fast), std::pair(general, Variant::General)}) {
-    kernel.setVariant(variant);
-    kernel.setSymName(name + "$" + stringifyVariant(variant).str());
-    StringAttr symbol = symbols.insert(kernel);
-    builder.setInsertionPointToStart(variant == Variant::Fast ? choice.thenBlock() : choice.elseBlock());
-    LaunchOp::create(builder, loc, symbol.getValue(), arguments.take_front(kernel.getIndexCount()),
-                     arguments.drop_front(kernel.getIndexCount()));
-  }
-  return program;
+  builder.setInsertionPoint(launch);
+  auto choice = scf::IfOp::create(builder, launch.getLoc(), predicate.condition(), /*withElseRegion=*/true);
+  launch->moveBefore(choice.elseYield());
+  cast<LaunchOp>(choice.getThenBodyBuilder().clone(*launch)).setKernel(symbol);
 }
 
 LogicalResult kern::insertChecks(ModuleOp module) {
@@ -206,15 +207,15 @@ LogicalResult kern::insertChecks(ModuleOp module) {
     SmallVector<LaunchOp> users = launches.lookup(kernel.getSymNameAttr());
     if (users.empty())
       narrowFloatParameters(kernel);
-    ProgramOp program = splitVariants(kernel, target, symbols);
-    for (LaunchOp launch : users) {
-      OpBuilder builder(launch);
-      IRMapping mapping;
-      mapping.map(program.getBlock().getArguments(), launch.getOperands());
-      for (Operation &op : program.getBlock().without_terminator())
-        builder.clone(op, mapping);
-      launch.erase();
-    }
+    if (kernel.hasGroups())
+      insertVotes(kernel);
+    FailureOr<ProgramOp> entry = makeEntry(kernel, symbols);
+    if (failed(entry))
+      return failure();
+    ProgramOp program = *entry;
+    splitVariants(kernel, program, target, symbols);
+    for (LaunchOp launch : users)
+      inlineEntry(program, launch);
   }
   return simplify(module);
 }

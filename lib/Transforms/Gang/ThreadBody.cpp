@@ -1,6 +1,7 @@
 #include "Widener.h"
 
 #include "kern/Dialect/LowLevel.h"
+#include "kern/Transforms/Loops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -10,31 +11,11 @@ using namespace mlir;
 
 namespace kern {
 
-/// The widener then has one kind of loop to deal with.
-static void rewriteAsWhile(scf::ForOp op) {
-  OpBuilder builder(op);
-  Location loc = op.getLoc();
-  SmallVector<Value> initial = {op.getLowerBound()};
-  append_range(initial, op.getInitArgs());
-  SmallVector<Type> types(ValueRange(initial).getTypes());
-  auto loop = scf::WhileOp::create(builder, loc, types, initial);
-  Block *before = builder.createBlock(&loop.getBefore(), {}, types, SmallVector<Location>(types.size(), loc));
-  auto below = op.getUnsignedCmp() ? arith::CmpIPredicate::ult : arith::CmpIPredicate::slt;
-  Value more = arith::CmpIOp::create(builder, loc, below, before->getArgument(0), op.getUpperBound());
-  scf::ConditionOp::create(builder, loc, more, before->getArguments());
-
-  loop.getAfter().takeBody(op.getRegion());
-  builder.setInsertionPoint(loop.getYieldOp());
-  Value next = arith::AddIOp::create(builder, loc, loop.getAfterArguments().front(), op.getStep());
-  loop.getYieldOp()->insertOperands(0, next);
-  op->replaceAllUsesWith(loop.getResults().drop_front());
-  op.erase();
-}
-
 /// Gives the kernel its box in place of the words that it does not use, and gives the ops of its body.
 static SmallVector<Operation *> prepare(gpu::GPUFuncOp kernel, unsigned rank) {
   kernel.getContext()->loadDialect<vector::VectorDialect>();
-  kernel.walk(rewriteAsWhile);
+  // The widener then has one kind of loop to deal with.
+  kernel.walk([](scf::ForOp loop) { rewriteAsWhile(loop, /*mayOverflow=*/false); });
   BitVector unused;
   for (BlockArgument argument : kernel.getArguments())
     unused.push_back(argument.use_empty());
@@ -57,11 +38,10 @@ ThreadBody::~ThreadBody() {
 void ThreadBody::emitThread(OpBuilder &builder, ValueRange index) {
   IRMapping mapping;
   for (Operation *op : ops) {
-    if (auto id = dyn_cast<gpu::GlobalIdOp>(op))
-      mapping.map(id.getResult(), index[static_cast<size_t>(id.getDimension())]);
-    else if (isa<arith::IndexCastOp>(op))
-      mapping.map(op->getResult(0), mapping.lookup(op->getOperand(0)));
-    else if (!isa<MemLocalOp>(op))
+    Operation *id = isa<arith::IndexCastOp>(op) ? op->getOperand(0).getDefiningOp() : nullptr;
+    if (std::optional<size_t> dimension = dimensionOf(id))
+      mapping.map(op->getResult(0), index[*dimension]);
+    else if (!isa<MemLocalOp>(op) && !dimensionOf(op))
       builder.clone(*op, mapping);
   }
 }

@@ -75,13 +75,18 @@ Value Widener::vector(Value original) {
 }
 
 /// What one lane has for `original`.
-Value Widener::lane(Value original, Value number) {
+Value Widener::lane(Value original, Value number, unsigned depth) {
   Type type = original.getType();
   if (analysis.isUniform(original))
     return scalar(original);
-  // Extending afterwards spares the wide vector, which a failed check would often be the only user of.
-  if (auto extension = original.getDefiningOp<arith::ExtSIOp>())
-    return make<arith::ExtSIOp>(type, lane(extension.getIn(), number));
+  // Extending and scaling afterwards spares the wide vector, which the lanes would often be the only users of.
+  if (Operation *op = original.getDefiningOp();
+      isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op) ||
+      (isa_and_present<arith::AddIOp, arith::MulIOp>(op) && type.isInteger(64) && depth < 4 &&
+       any_of(op->getOperands(), [&](Value operand) { return analysis.isUniform(operand); }))) {
+    Values operands = map_to_vector(op->getOperands(), [&](Value operand) { return lane(operand, number, depth + 1); });
+    return builder.create(loc, op->getName().getIdentifier(), operands, type)->getResult(0);
+  }
   if (std::optional<int64_t> stride = analysis.strideOf(original)) {
     Value distance =
         make<arith::MulIOp>(make<arith::ExtUIOp>(builder.getI64Type(), number), integer(*stride, builder.getI64Type()));
@@ -126,12 +131,12 @@ Value Widener::reduce(Value lanes, vector::CombiningKind kind) {
 Value Widener::any(Value lanes) { return reduce<arith::OrIOp>(lanes, vector::CombiningKind::OR); }
 Value Widener::all(Value lanes) { return reduce<arith::AndIOp>(lanes, vector::CombiningKind::AND); }
 
-/// The mask as an i32, with a bit for each lane.
-Value Widener::maskWord() {
+/// A mask, which is null for all lanes, as an i32 with a bit for each.
+Value Widener::wordOf(Value lanes) {
   Type word = builder.getI32Type();
-  if (!mask)
+  if (!lanes)
     return integer(static_cast<int64_t>(llvm::maxUIntN(shape.width)), word);
-  Value packed = make<vector::BitCastOp>(VectorType::get(1, builder.getIntegerType(shape.width)), toBits(mask));
+  Value packed = make<vector::BitCastOp>(VectorType::get(1, builder.getIntegerType(shape.width)), toBits(lanes));
   packed = make<vector::ExtractOp>(packed, int64_t{0});
   return packed.getType() == word ? packed : make<arith::ExtUIOp>(word, packed);
 }
@@ -149,7 +154,7 @@ Widener::Values Widener::choose(Value condition, function_ref<Values()> ifTrue, 
   return scf::IfOp::create(outer, loc, condition, side(ifTrue), side(ifFalse)).getResults();
 }
 
-Widener::Values Widener::forEachLane(TypeRange types, function_ref<Values(Value)> body) {
+Widener::Values Widener::forEachLane(TypeRange types, function_ref<Values(Value)> body, bool unrolled) {
   Type word = builder.getI32Type();
   auto step = [&](Value number, ValueRange results) {
     Values updated;
@@ -159,7 +164,7 @@ Widener::Values Widener::forEachLane(TypeRange types, function_ref<Values(Value)
     return updated;
   };
   Values results = map_to_vector(types, [&](Type type) { return make<UndefinedOp>(vectorOf(type)); });
-  if (shape.unrollsLanes) {
+  if (unrolled || shape.unrollsLanes) {
     for (int64_t number = 0; number < shape.width; ++number) {
       auto run = [&] { return step(integer(number, word), results); };
       results = mask ? choose(make<vector::ExtractOp>(toBits(mask), number), run, [&] { return results; }) : run();
@@ -168,7 +173,7 @@ Widener::Values Widener::forEachLane(TypeRange types, function_ref<Values(Value)
   }
 
   // The loop takes the lowest bit that is left of the mask.
-  results.push_back(maskWord());
+  results.push_back(wordOf(mask));
   SmallVector<Type> carried(ValueRange(results).getTypes());
   SmallVector<Location> places(carried.size(), loc);
   auto loop = scf::WhileOp::create(builder, loc, carried, results);
@@ -187,19 +192,22 @@ Widener::Values Widener::forEachLane(TypeRange types, function_ref<Values(Value)
 // Ops
 //===----------------------------------------------------------------------===//
 
-void Widener::emitByLane(Operation *op) {
-  Values results = forEachLane(op->getResultTypes(), [&](Value number) -> Values {
-    Operation *copy = op->clone();
-    for (OpOperand &operand : copy->getOpOperands())
-      operand.set(lane(operand.get(), number));
-    return builder.insert(copy)->getResults();
-  });
+void Widener::emitByLane(Operation *op, bool unrolled) {
+  Values results = forEachLane(
+      op->getResultTypes(),
+      [&](Value number) -> Values {
+        Operation *copy = op->clone();
+        for (OpOperand &operand : copy->getOpOperands())
+          operand.set(lane(operand.get(), number));
+        return builder.insert(copy)->getResults();
+      },
+      unrolled);
   define(op->getResults(), results);
 }
 
 /// The first lane that fails reports for the gang, and all of it ends.
 void Widener::emitTrap(MemTrapOp op) {
-  Value first = builder.createOrFold<math::CountTrailingZerosOp>(loc, maskWord());
+  Value first = builder.createOrFold<math::CountTrailingZerosOp>(loc, wordOf(mask));
   Values words = map_to_vector(op.getWords(), [&](Value word) { return lane(word, first); });
   MemTrapOp::create(builder, loc, scalar(op.getStatus()), scalar(op.getRecord()), words);
 }
@@ -231,8 +239,16 @@ void Widener::emitOnVectors(Operation *op) {
 void Widener::emit(Operation *op) {
   loc = op->getLoc();
   auto isScalar = [&](Value value) { return !analysis.isVarying(value); };
-  if (auto id = dyn_cast<gpu::GlobalIdOp>(op)) {
-    mapping[id] = index[static_cast<size_t>(id.getDimension())];
+  if (std::optional<size_t> dimension = dimensionOf(op)) {
+    mapping[op->getResult(0)] = index[*dimension];
+  } else if (isa<gpu::LaneIdOp>(op)) {
+    mapping[op->getResult(0)] = integer(0, builder.getI64Type());
+  } else if (auto vote = dyn_cast<SyncBallotOp>(op)) {
+    mapping[vote] = ballot(vote);
+  } else if (auto exchange = dyn_cast<SyncShuffleOp>(op)) {
+    mapping[exchange] = shuffle(exchange);
+  } else if (auto atomic = dyn_cast<MemAtomicOp>(op); atomic && analysis.isVarying(atomic)) {
+    emitAtomic(atomic);
   } else if (isa<arith::IndexCastOp>(op)) {
     mapping[op->getResult(0)] = scalar(op->getOperand(0));
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
@@ -245,14 +261,14 @@ void Widener::emit(Operation *op) {
     emitAccess(op, store.getRoot(), store.getOffset(), store.getAlignment(), store.getValue());
   } else if (auto trap = dyn_cast<MemTrapOp>(op)) {
     emitTrap(trap);
-  } else if (isa<MemLocalOp>(op)) {
+  } else if (isa<MemLocalOp, WarpBarrierOp>(op)) {
     return;
   } else if (all_of(op->getResults(), isScalar)) {
     Operation *copy = builder.insert(op->clone());
     for (OpOperand &operand : copy->getOpOperands())
       operand.set(scalar(operand.get()));
     define(op->getResults(), copy->getResults());
-  } else if (isa<func::CallOp, AsmOp, ExternOp, MemAtomicAddOp>(op)) {
+  } else if (isa<func::CallOp, AsmOp, ExternOp>(op)) {
     emitByLane(op);
   } else {
     emitOnVectors(op);

@@ -13,6 +13,14 @@
 
 namespace kern {
 
+/// For the op that reads the index, or the group's position: the dimension that it reads. `op` may be null.
+inline std::optional<size_t> dimensionOf(mlir::Operation *op) {
+  if (auto id = llvm::dyn_cast_if_present<mlir::gpu::GlobalIdOp>(op))
+    return static_cast<size_t>(id.getDimension());
+  auto group = llvm::dyn_cast_if_present<mlir::gpu::BlockIdOp>(op);
+  return group ? std::optional(static_cast<size_t>(group.getDimension())) : std::nullopt;
+}
+
 class Widener {
 public:
   using Value = mlir::Value;
@@ -40,7 +48,7 @@ private:
   Value toLane(Value value);
   Value vector(Value original);
   Value like(Value original, Value target) { return analysis.isVarying(target) ? vector(original) : scalar(original); }
-  Value lane(Value original, Value number);
+  Value lane(Value original, Value number, unsigned depth = 0);
   Value toMask(Value bits);
   Value toBits(Value wide);
   Value restrict(Value lanes);
@@ -48,15 +56,20 @@ private:
   Value reduce(Value lanes, mlir::vector::CombiningKind kind);
   Value any(Value lanes);
   Value all(Value lanes);
-  Value maskWord();
+  Value wordOf(Value lanes);
   Values choose(Value condition, llvm::function_ref<Values()> ifTrue, llvm::function_ref<Values()> ifFalse);
   /// Runs `body` for each running lane. It gets the lane's number as i32, and gives the lane's part of each result.
-  Values forEachLane(mlir::TypeRange results, llvm::function_ref<Values(Value)> body);
+  Values forEachLane(mlir::TypeRange results, llvm::function_ref<Values(Value)> body, bool unrolled = false);
   void emitBlock(mlir::Block &block);
   void emit(mlir::Operation *op);
   void emitOnVectors(mlir::Operation *op);
-  void emitByLane(mlir::Operation *op);
+  void emitByLane(mlir::Operation *op, bool unrolled = false);
   void emitTrap(MemTrapOp op);
+
+  // Collectives.cpp
+  Value ballot(SyncBallotOp op);
+  Value shuffle(SyncShuffleOp op);
+  void emitAtomic(MemAtomicOp op);
 
   // Divergence.cpp
   void emitUniform(mlir::Operation *op);

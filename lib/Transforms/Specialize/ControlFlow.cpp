@@ -1,7 +1,11 @@
 // The interpreter's branches and loops. They come out as scf, with flags in place of exits.
 #include "Interpreter.h"
 
+#include "kern/ABI/Launch.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 
@@ -225,9 +229,10 @@ static bool narrowsWeakFloat(const Abstract &before, const Abstract &after) {
   return any_of(zip(before.items(), after.items()), [](auto pair) { return std::apply(narrowsWeakFloat, pair); });
 }
 
-/// `bounds` are the first and the end of the counter, or empty. Without an exit, a counted loop is an scf.for. Any
-/// other loop is an scf.while that does all its work in the first region, and passes on both the variables of the next
-/// iteration and those at its exit. So a variable that is dead after the loop is never merged with its old value.
+/// `bounds` are the first, the end and the step of the counter, or empty. Without an exit, a counted loop is an
+/// scf.for. Any other loop is an scf.while that does all its work in the first region, and passes on both the variables
+/// of the next iteration and those at its exit. So a variable that is dead after the loop is never merged with its old
+/// value.
 LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody body) {
   Location start = loc;
   bool isFor = !bounds.empty() && !hasExit(op);
@@ -336,7 +341,7 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
     };
     Value lower = signless(bounds[0]);
     Value upper = signless(bounds[1]);
-    auto loop = scf::ForOp::create(builder, start, lower, upper, signless(index(1)), initial);
+    auto loop = scf::ForOp::create(builder, start, lower, upper, signless(bounds[2]), initial);
     loop.getRegion().takeBody(region);
     draft.erase();
     ValueRange results = loop.getResults();
@@ -399,6 +404,18 @@ LogicalResult Interpreter::runUnrolled(ForOp op, int64_t count, function_ref<Res
   return failed(ifRunning([&] { return leaveLoop(); })) ? failure() : finishLoop();
 }
 
+/// The most that `value` can be, if it is plainly positive: a product of constants and numbers of groups.
+static std::optional<int64_t> boundOfPositive(Value value) {
+  if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
+    return constant.isStrictlyPositive() ? std::optional(constant.getSExtValue()) : std::nullopt;
+  if (value.getDefiningOp<GroupCountOp>())
+    return kMaxGroupCount;
+  auto product = value.getDefiningOp<MulOp>();
+  std::optional<int64_t> x = product ? boundOfPositive(product->getOperand(0)) : std::nullopt;
+  std::optional<int64_t> y = x ? boundOfPositive(product->getOperand(1)) : std::nullopt;
+  return x && y ? llvm::checkedMul(*x, *y) : std::nullopt;
+}
+
 LogicalResult Interpreter::runFor(ForOp op) {
   Abstract source = values.lookup(op.getItems());
   if (source.is(Kind::Tuple) || isa_and_present<ArrayType>(source.type)) {
@@ -409,7 +426,10 @@ LogicalResult Interpreter::runFor(ForOp op) {
   if (!isRange && (!source.viewType() || source.viewType().getRank() == 0))
     return error() << "cannot loop over " << source.describe();
 
-  bool countsItself = isRange && source.items()[2].integer() == 1 && !op.getUnroll();
+  // Only scf.for can take a longer step without overflowing.
+  bool countsItself =
+      isRange && !op.getUnroll() &&
+      (source.items()[2].integer() == 1 || (boundOfPositive(materialize(source.items()[2])) && !hasExit(op)));
   auto item = [&](const Abstract &counter) -> Result {
     if (isRange)
       return countsItself ? counter : emit<AddOp>(source.items()[0], emit<MulOp>(counter, source.items()[2]));
@@ -418,7 +438,7 @@ LogicalResult Interpreter::runFor(ForOp op) {
     return element;
   };
   SmallVector<Abstract> bounds =
-      countsItself ? to_vector(source.items().take_front(2)) : SmallVector<Abstract>{index(0), *length(source)};
+      countsItself ? to_vector(source.items()) : SmallVector<Abstract>{index(0), *length(source), index(1)};
   if (op.getUnroll()) {
     std::optional<int64_t> count = bounds[1].integer();
     if (!count)

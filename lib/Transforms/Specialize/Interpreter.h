@@ -105,6 +105,22 @@ private:
   Result field(const Abstract &view, mlir::StringAttr name);
   Result local(const Abstract &shape, const Abstract &type);
 
+  // Groups.cpp
+  Result inGroup(mlir::Operation &op, Abstracts operands);
+  Result locate(mlir::Operation &op, Abstracts operands);
+  Result shared(const Abstract &shape, const Abstract &type);
+  mlir::FailureOr<mlir::Value> pack(const Abstract &shape, const Abstract &value);
+  Abstract unpack(const Abstract &shape, mlir::Value packed);
+  Result applyApart(const Abstract &callee, Abstracts arguments);
+  Result combine(mlir::Operation &op, const Abstract &value, const Abstract &callee, const Abstract &identity);
+
+  // Atomics.cpp
+  Result atomic(AtomicOp op);
+  Result atomicUpdate(AtomicOp load, const Abstract &callee, Order order);
+  Result transfer(mlir::Operation &op, Abstracts operands);
+  template <typename Choice>
+  mlir::FailureOr<Choice> choice(mlir::Value name, Choice otherwise, llvm::StringRef expected);
+
   // Calls.cpp
   mlir::FailureOr<std::vector<Abstract>> bind(llvm::StringRef callee, llvm::ArrayRef<mlir::Attribute> names,
                                               mlir::DictionaryAttr defaults, Abstracts arguments,

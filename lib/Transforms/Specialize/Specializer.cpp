@@ -184,7 +184,7 @@ bool mentionsF64(Attribute attribute) {
 LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
   OpBuilder builder(module.getContext());
   Location loc = generic.getLoc();
-  auto rank = static_cast<unsigned>(instance.getRank());
+  auto rank = static_cast<unsigned>(generic.hasGroups() ? 0 : instance.getRank());
   unrolledCopies = interpretedOps = 0;
   namesF64 = any_of(instance.getArguments(), mentionsF64);
 
@@ -206,10 +206,15 @@ LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
     }
   }
 
-  Mode mode{.fast = generic.getFastMath() || instance.getFastMath()};
+  Mode mode{.fast = generic.getFastMath() || instance.getFastMath(), .groupShape = instance.getGroupShapeAttr()};
+  if (mode.groupShape && failed(requireGroupFits(loc, mode.groupShape, target)))
+    return failure();
+  IntegerAttr occupancy = instance.getOccupancyAttr() ? instance.getOccupancyAttr() : generic.getOccupancyAttr();
   IntegerAttr groupSize = instance.getGroupSizeAttr() ? instance.getGroupSizeAttr() : generic.getGroupSizeAttr();
-  auto kernel = KernelOp::create(builder, loc, instance.getSymName(), builder.getArrayAttr(names), mode.fast,
-                                 generic.getUnchecked() || instance.getUnchecked(), groupSize, rank, nullptr, nullptr);
+  auto kernel =
+      KernelOp::create(builder, loc, instance.getSymName(), builder.getArrayAttr(names), mode.fast,
+                       generic.getUnchecked() || instance.getUnchecked(), mode.groupShape ? nullptr : groupSize,
+                       mode.groupShape, occupancy, rank, nullptr, nullptr);
   symbols.insert(kernel);
   builder.createBlock(&kernel.getBodyRegion(), {}, types, SmallVector<Location>(types.size(), loc));
   Interpreter interpreter(*this, mode, builder, loc);
@@ -258,10 +263,18 @@ LogicalResult Specializer::replaceWithCall(Operation *op, StringAttr callee, con
 LogicalResult Specializer::adopt(RoutineOpInterface routine, const Mode &mode) {
   SmallVector<Operation *> ops;
   routine->walk([&](Operation *op) {
-    if (isa<CallOp, NumericOpInterface>(op))
+    if (isa<NumericOpInterface>(op) || calleeOf(op))
       ops.push_back(op);
   });
   for (Operation *op : ops) {
+    if (op->hasTrait<NeedsGroups>()) {
+      FuncOp combiner = lookup(calleeOf(op));
+      if (!combiner)
+        return error(op->getLoc()) << "there is no function " << calleeOf(op);
+      KERN_TRY(copy, specialize(combiner, {}, mode, op->getLoc()));
+      op->setAttr("callee", FlatSymbolRefAttr::get(copy.function));
+      continue;
+    }
     auto call = dyn_cast<CallOp>(op);
     auto arguments = map_to_vector(op->getOperandTypes(), Abstract::ofType);
     Mode inner = mode;

@@ -23,6 +23,8 @@ public:
   /// What holds for a function and all that it calls.
   struct Mode {
     bool fast = false;
+    /// Null unless the kernel has explicit groups.
+    mlir::DenseI64ArrayAttr groupShape;
     /// The rules within whose replacement it runs, which therefore do not apply.
     llvm::SmallVector<RemapOp, 0> suspended;
     bool operator==(const Mode &) const = default;
@@ -60,6 +62,11 @@ public:
   mlir::FailureOr<Specialization> specialize(FuncOp source, std::vector<Abstract> arguments, const Mode &mode,
                                              mlir::Location call);
 
+  /// Adds a concrete function to the module, under a free name like `name`.
+  void insert(FuncOp function, llvm::StringRef name);
+  /// A concrete function of the module, or null.
+  FuncOp findMade(llvm::StringRef name) { return symbols.lookup<FuncOp>(name); }
+
   /// The rule for a function's name or an op's name. `mode` becomes that of the replacement.
   RemapOp findRule(mlir::Attribute subject, llvm::ArrayRef<Abstract> arguments, Mode &mode);
 
@@ -95,7 +102,6 @@ private:
   };
 
   mlir::FailureOr<Specialization> build(const Key &key);
-  void insert(FuncOp function, llvm::StringRef name);
 
   mlir::ModuleOp module;
   mlir::SymbolTable symbols;

@@ -234,7 +234,13 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
         return Abstract::ofItems(Kind::Range, std::move(bounds));
       })
       .Case([&](UnsupportedOp unsupported) -> Result { return error() << unsupported.getMessage(); })
-      .Default([&](Operation *) -> Result { return error() << op.getName() << " cannot stand in a generic function"; });
+      .Case([&](AtomicOp access) { return atomic(access); })
+      .Case<FenceOp, WindowOp, LoadVectorOp, StoreVectorOp, PrefetchOp>([&](auto) { return transfer(op, operands); })
+      .Default([&](Operation *) -> Result {
+        if (op.hasTrait<NeedsGroups>())
+          return inGroup(op, operands);
+        return error() << op.getName() << " cannot stand in a generic function";
+      });
 }
 
 LogicalResult Interpreter::execute(Operation &op) {

@@ -8,6 +8,7 @@ from functools import cache, reduce
 from typing import TYPE_CHECKING
 
 from . import scopes
+from .groups import INTRINSICS
 from .iteration import ANY, arguments, fold, range_of, sequence, with_start
 from .names import Constant, Entity, External, Function, type_of
 from .spellings import FORMULAS, OPS, TYPE_CLASSES, canonical
@@ -55,6 +56,8 @@ def call_builtin(code: Expressions, name: str, call: ast.Call) -> Value:
     known = canonical(name)
     if known in _SPECIAL:
         return _SPECIAL[known](code, name, call)
+    if known in INTRINSICS:
+        return _intrinsic(code, name, call)
     if known in OPS:
         return _op(code, name, call)
     if known in FORMULAS:
@@ -94,6 +97,18 @@ def _text(code: Expressions, node: ast.expr, what: str) -> str:
     if text is None:
         raise Unsupported(f"{what} must be a string literal or a module-level string")
     return text
+
+
+def _intrinsic(code: Expressions, name: str, call: ast.Call) -> Value:
+    signature = _parse(f"lambda {INTRINSICS[name].parameters}: None")
+    names = scopes.parameters(signature)
+    nodes = [*zip(names, call.args, strict=False), *((str(keyword.arg), keyword.value) for keyword in call.keywords)]
+    given = {key: code.index(node) if key.endswith("index") else code.value(node) for key, node in nodes}
+    defaults = {key: node for key, node in scopes.defaults(signature).items() if key not in given}
+    if len(call.args) + len(call.keywords) + len(defaults) != len(names) or {*given, *defaults} != {*names}:
+        raise Unsupported(f"`{name}` takes ({INTRINSICS[name].parameters})")
+    given |= {key: code.out.literal(ast.literal_eval(node)) for key, node in defaults.items()}
+    return INTRINSICS[name].emit(code.out, given)
 
 
 def _op(code: Expressions, name: str, call: ast.Call) -> Value:

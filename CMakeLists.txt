@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(Kern VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KERN_BUILD_COMPILER "Build the compiler and the tools; the runtime alone needs no LLVM" ON)
+option(KERN_BUILD_PYTHON "Build the Python package, if the compiler is built" ON)
 option(KERN_BUILD_TESTS "Build the tests" ON)
+
+include(utils/cmake/Toolchain.cmake)
+project(Kern VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -31,6 +34,9 @@ endif()
 add_subdirectory(lib)
 if(KERN_BUILD_COMPILER)
   add_subdirectory(tools)
+  if(KERN_BUILD_PYTHON)
+    add_subdirectory(python)
+  endif()
 endif()
 if(KERN_BUILD_TESTS)
   enable_testing()

@@ -13,8 +13,7 @@ file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/kern/_t
 set(entries ${PROJECT_BINARY_DIR}/include/kern/Library/Entries.inc)
 add_custom_command(
   OUTPUT ${entries}
-  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/python
-          ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/utils/library/embed.py --libclc ${KERN_LIBCLC}
+  COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/utils/library/embed.py --libclc ${KERN_LIBCLC}
           --llvm-tools ${LLVM_TOOLS_BINARY_DIR} -o ${entries} ${sources}
   DEPENDS ${sources} ${scripts} ${KERN_LIBCLC}
   COMMENT "Translating the library to IR"

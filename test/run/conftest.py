@@ -1,16 +1,8 @@
 """Gives each test the fixture `dev`, once for each `--device`: `pytest test/run --device cpu --device cuda`."""
 
-import sys
-from pathlib import Path
-
 import pytest
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "python"))
 pytest.register_assert_rewrite("harness")
-
-
-def pytest_addoption(parser):
-    parser.addoption("--device", action="append", help="a device to run kernels on; repeatable; the default is cpu")
 
 
 def pytest_generate_tests(metafunc):

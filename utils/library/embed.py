@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -11,13 +12,22 @@ from pathlib import Path
 
 import libclc_import
 
+TRANSLATOR = Path(__file__).resolve().parents[2] / "python/kern/_translate"
+
 
 def translate(sources: list[Path]) -> dict[str, str]:
-    """The files are gathered in one folder, so that a target's rules can import from the library."""
-    with tempfile.TemporaryDirectory() as folder:
+    """The files are gathered in one folder, so that a target's rules can import from the library.
+
+    The translator runs in an otherwise empty package, since the real one needs NumPy and what is yet to be built.
+    """
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as site:
+        Path(site, "kern").mkdir()
+        Path(site, "kern", "__init__.py").touch()
+        Path(site, "kern", "_translate").symlink_to(TRANSLATOR)
         copies = [shutil.copy(source, folder) for source in sources]
         command = [sys.executable, "-m", "kern._translate", "--library", *copies]
-        entries: dict[str, str] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | {"PYTHONPATH": site})
+    entries: dict[str, str] = json.loads(done.stdout)
     return entries
 
 
@@ -39,8 +49,11 @@ def main() -> None:
         sys.exit(f"{parser.prog}: {error}")
 
     rows = (f'{{"{name}"sv, R"kern_entry({text})kern_entry"sv}},\n' for name, text in sorted(entries.items()))
-    options.output.parent.mkdir(parents=True, exist_ok=True)
-    options.output.write_text("".join(rows), encoding="utf-8")
+    table = "".join(rows).encode()
+    # Most changes to the translator leave the table as it is, and then nothing need be compiled or linked.
+    if not options.output.exists() or options.output.read_bytes() != table:
+        options.output.parent.mkdir(parents=True, exist_ok=True)
+        options.output.write_bytes(table)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,6 @@
+"""The options that the folders of tests share."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", action="append", help="a device to run kernels on; repeatable; the default is cpu")
+    parser.addoption("--huge", action="store_true", help="run the tests that need more than 2 GiB")

@@ -9,7 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+import kern
+
 ROOT = Path(__file__).resolve().parents[2]
+GPU_LAUNCHES = 20
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -22,6 +25,7 @@ class BenchmarkError(Exception):
 class Options:
     names: Sequence[str]
     rounds: int
+    device: str | None
     peers: str | None
     verbose: bool
     quiet: bool
@@ -94,6 +98,30 @@ def stopwatch(work: Callable[[], object], calls: int = 3) -> Callable[[], float]
             work()
             best = min(best, time.perf_counter() - start)
         return best
+
+    return turn
+
+
+def device_turn(device: "kern.Device", launch: Callable[[], object]) -> Callable[[], float]:
+    """The seconds of one launch: on the CPU by the clock, and elsewhere by events round many, on a busy device."""
+
+    def launch_and_wait() -> None:
+        launch()
+        device.synchronize()
+
+    if device.kind == "cpu":
+        return stopwatch(launch_and_wait, 2)
+    stream = device.stream()
+
+    def turn() -> float:
+        with stream:
+            launch()
+            start = stream.record()
+            for _ in range(GPU_LAUNCHES):
+                launch()
+            end = stream.record()
+        stream.synchronize()
+        return end.seconds_since(start) / GPU_LAUNCHES
 
     return turn
 

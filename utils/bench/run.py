@@ -4,10 +4,11 @@ import argparse
 import json
 import sys
 
+import kern
 from harness import BenchmarkError, Options
-from suites import checks, compiling, cpu, cuda
+from suites import checks, compiling, cpu, cuda, groups
 
-SUITES = {"cpu": cpu, "checks": checks, "compile": compiling, "cuda": cuda}
+SUITES = {"cpu": cpu, "checks": checks, "compile": compiling, "cuda": cuda, "groups": groups}
 
 
 def main() -> None:
@@ -23,6 +24,9 @@ def main() -> None:
         output.add_argument("--json", action="store_true", help="print only the list of results")
         if suite is cpu:
             command.add_argument("--peers", help="use only these, and install nothing: ispc,openmp,numba")
+        if suite is groups:
+            command.add_argument("--device", help="cpu or cuda (default: the fastest present)")
+            command.add_argument("--peers", choices=["none"], help="time kern alone, and install nothing")
     arguments = parser.parse_args()
 
     suite = SUITES[arguments.suite]
@@ -34,6 +38,7 @@ def main() -> None:
     options = Options(
         names=arguments.names or suite.NAMES,
         rounds=arguments.rounds,
+        device=getattr(arguments, "device", None),
         peers=getattr(arguments, "peers", None),
         verbose=arguments.verbose,
         quiet=arguments.json,
@@ -50,5 +55,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except BenchmarkError as error:
+    except (BenchmarkError, kern.Error) as error:
         sys.exit(f"error: {error}")

@@ -1,0 +1,1 @@
+"""kern's side of the benchmarks."""

@@ -33,7 +33,8 @@ def definition_in(lines: list[str], code: CodeType, names: Mapping[str, Any]) ->
             for node in search(lines, code):
                 if _compile_like(node, code, lines, names) == wanted:
                     return _mangle(node, _enclosing_class(code))
-    return None
+        whole = _in_whole_text(lines, code)
+    return whole and _mangle(whole, _enclosing_class(code))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -94,6 +95,20 @@ def _anywhere(lines: list[str], code: CodeType) -> list[Definition]:
     ]
     line, column = _end(code)
     return sorted(found, key=lambda n: (abs((n.end_lineno or 0) - line), abs((n.end_col_offset or 0) - column)))
+
+
+def _in_whole_text(lines: list[str], code: CodeType) -> Definition | None:
+    """For the rare code that depends on more of its surroundings than `_compile_like` rebuilds."""
+    nodes = [node for node in _anywhere(lines, code) if _first_line(node) == code.co_firstlineno]
+    try:
+        module = compile("\n".join(lines), "<unknown>", "exec", dont_inherit=True)
+    except _UNPARSABLE:
+        return None
+    return nodes[0] if len(nodes) == 1 and code in _nested(module) else None
+
+
+def _first_line(node: Definition) -> int:
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
 
 
 def _essence(code: CodeType) -> CodeType:

@@ -8,11 +8,12 @@ import ast
 import importlib.util
 import linecache
 import os
+import re
 import sys
 import textwrap
 import weakref
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -106,11 +107,22 @@ def _texts(code: CodeType, names: Mapping[str, Any]) -> Iterator[str | None]:
     if file == "<string>":
         for word in sys.orig_argv[1:]:  # The command of `python -c`, which may be joined to its option.
             yield word.partition("c")[2] if word.startswith("-") else word
+    if file.startswith(("<timed ", "<magic-timeit")):
+        yield from _timed_texts(names.get("_ih", ()))
     # Cached bytecode may name the place where it was compiled, and a file may change faster than its time does.
     with suppress(OSError, ImportError, KeyError, AttributeError, ValueError, SyntaxError):
         yield names["__loader__"].get_source(names["__spec__"].name if names["__spec__"] else names["__name__"])
     with suppress(OSError, KeyError, TypeError, ValueError, SyntaxError), open(names["__file__"], "rb") as stream:
         yield importlib.util.decode_source(stream.read())
+
+
+def _timed_texts(cells: Sequence[str]) -> Iterator[str]:
+    """What IPython's `%time` and `%timeit` ran. Its history has it as a string within a cell, after any options."""
+    for cell in reversed(cells):
+        with suppress(SyntaxError):
+            for node in ast.walk(ast.parse(cell)) if "_magic('time" in cell else ():
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    yield textwrap.dedent(re.sub(r"^(-\w+ +(\d+ +)?)*", "", node.value))
 
 
 def _why_not(code: CodeType, has_text: bool) -> str:

@@ -4,14 +4,15 @@ import copy
 import pickle
 import traceback
 import warnings
+from types import SimpleNamespace
 
 import pytest
 
 import kern
-from kern._diagnostics import report
+from kern import _diagnostics
 from kern._errors import Frame, unburied
 
-ERROR, WARNING, NOTE = range(3)
+ERROR, WARNING, NOTE = "error", "warning", "note"
 NAMES = [name for name in kern.__all__ if name.endswith("Error")]
 
 
@@ -22,6 +23,18 @@ def write(tmp_path):
         return str(tmp_path / "k: 1.py")
 
     return write
+
+
+def report(diagnostics):
+    def placed(place, **fields):
+        return SimpleNamespace(file=place[0], line=place[1], column=place[2], **fields)
+
+    def frames(calls):
+        return [placed(place, function=name, parameters=types, omitted=n) for name, place, types, n in calls]
+
+    _diagnostics.report(
+        [placed(at, severity=kind, message=text, frames=frames(c)) for kind, text, at, c in diagnostics]
+    )
 
 
 def raised(*diagnostics):

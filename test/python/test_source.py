@@ -221,6 +221,12 @@ def test_a_notebook_compiles_each_statement_alone(monkeypatch):
     assert body(names["f"]) == "return math.sin(x)"
 
 
+def test_a_statement_that_ipython_times():
+    names = {"_ih": ["", "get_ipython().run_line_magic('timeit', '-n1 -r 1 f = lambda x: x + 3')", "1 +"]}
+    exec(compile("f = lambda x: x + 3", "<magic-timeit>", "exec"), names)
+    assert body(names["f"]) == "x + 3"
+
+
 def test_what_has_no_source_says_what_to_do():
     assert "kern.source(text)" in refusal(eval("lambda x: x + 12345"))
 

@@ -47,13 +47,25 @@ kern_status kern_device_find(const char *name, kern_device **device);
 
 /* Later versions may add fields at the end. */
 typedef struct kern_device_info {
-  const char *id;         /* Its name for kern_device_find, such as "cuda:0". */
-  const char *kind;       /* "cuda" */
-  const char *model;      /* What its maker calls it. */
-  uint32_t compute_units; /* The threads that kern uses on a CPU; the multiprocessors of a GPU. */
+  const char *id;          /* Its name for kern_device_find, such as "cuda:0". */
+  const char *kind;        /* "cuda" */
+  const char *model;       /* What its maker calls it. */
+  uint32_t compute_units;  /* The threads that kern uses on a CPU; the multiprocessors of a GPU. */
+  uint32_t warp_size;      /* The threads that run together. */
+  uint32_t max_group_size; /* In threads. */
+  bool shares_host_memory; /* A view may lie at any host address, and work has finished once it is queued. */
+  uint64_t shared_bytes;   /* The most that the shared arrays of one group may take. */
+  uint64_t local_bytes;    /* The most that the local arrays of one thread may take. */
 } kern_device_info;
 
 const kern_device_info *kern_device_describe(const kern_device *device);
+
+/* Whether the device has a feature, such as "f64". No device has one that kern does not know. */
+bool kern_device_supports(const kern_device *device, const char *feature);
+
+/* In bytes: what this process holds in the device's buffers, pinned ones apart; what is free; and what it has in all.
+ */
+kern_status kern_device_memory(kern_device *device, uint64_t *used, uint64_t *available, uint64_t *total);
 
 /* The value of the compiler's `target` option that suits the device best, such as "x86-64-v3" or "sm_90". */
 const char *kern_device_target(const kern_device *device);
@@ -105,10 +117,13 @@ typedef struct kern_buffer kern_buffer;
 /* Allocates `size` bytes, not initialized, aligned to 64 bytes or more. */
 kern_status kern_buffer_create(kern_device *device, size_t size, kern_buffer **buffer);
 
+/* Allocates host memory that the device copies to and from fastest: page-locked, where it has such. */
+kern_status kern_buffer_create_pinned(kern_device *device, size_t size, kern_buffer **buffer);
+
 /* Work that is already queued may still be using the buffer; the call waits for it. */
 void kern_buffer_destroy(kern_buffer *buffer);
 
-/* The address on the device. */
+/* The address on the device, or on the host if the buffer is pinned. */
 void *kern_buffer_address(const kern_buffer *buffer);
 
 /* Copies in stream order, and has finished with `source` when it returns. */

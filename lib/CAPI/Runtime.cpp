@@ -13,6 +13,13 @@ struct kern_artifact : std::shared_ptr<const Artifact> {};
 struct kern_module : std::shared_ptr<const Module> {};
 struct kern_event : RecordedEvent {};
 
+struct kern_buffer {
+  std::unique_ptr<Memory> memory;
+  void *address;
+  Device &device;
+  size_t countedBytes; ///< Its part of Device::bufferBytes.
+};
+
 namespace {
 
 Device &unwrap(kern_device *device) { return *reinterpret_cast<Device *>(device); }
@@ -63,6 +70,19 @@ kern_status kern_device_find(const char *name, kern_device **device) {
 }
 
 const kern_device_info *kern_device_describe(const kern_device *device) { return &unwrap(device).info; }
+
+bool kern_device_supports(const kern_device *device, const char *feature) {
+  return unwrap(device).backend->target.supports(feature);
+}
+
+kern_status kern_device_memory(kern_device *device, uint64_t *used, uint64_t *available, uint64_t *total) {
+  return guard([&] {
+    Capacity capacity = unwrap(device).backend->capacity();
+    *used = unwrap(device).bufferBytes;
+    *available = capacity.available;
+    *total = capacity.total;
+  });
+}
 
 const char *kern_device_target(const kern_device *device) {
   return unwrap(device).backend->target.architecture.c_str();
@@ -118,13 +138,27 @@ kern_status kern_stream_wait_event(kern_stream *stream, const kern_event *event)
 kern_status kern_buffer_create(kern_device *device, size_t size, kern_buffer **buffer) {
   return guard([&] {
     auto memory = unwrap(device).backend->allocate(std::max<size_t>(size, 1), Placement::Device);
-    *buffer = reinterpret_cast<kern_buffer *>(memory.release());
+    void *address = memory->address;
+    *buffer = new kern_buffer{std::move(memory), address, unwrap(device), size};
+    unwrap(device).bufferBytes += size;
   });
 }
 
-void kern_buffer_destroy(kern_buffer *buffer) { delete reinterpret_cast<Memory *>(buffer); }
+kern_status kern_buffer_create_pinned(kern_device *device, size_t size, kern_buffer **buffer) {
+  return guard([&] {
+    auto memory = unwrap(device).backend->allocate(std::max<size_t>(size, 1), Placement::Mapped);
+    void *address = memory->host;
+    *buffer = new kern_buffer{std::move(memory), address, unwrap(device), 0};
+  });
+}
 
-void *kern_buffer_address(const kern_buffer *buffer) { return reinterpret_cast<const Memory *>(buffer)->address; }
+void kern_buffer_destroy(kern_buffer *buffer) {
+  if (buffer)
+    buffer->device.bufferBytes -= buffer->countedBytes;
+  delete buffer;
+}
+
+void *kern_buffer_address(const kern_buffer *buffer) { return buffer->address; }
 
 kern_status kern_copy_to_device(kern_stream *stream, void *destination, const void *source, size_t size) {
   return guard([&] { unwrap(stream).copyToDevice(destination, source, size); });

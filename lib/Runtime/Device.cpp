@@ -67,8 +67,15 @@ uint64_t nextTag() {
 } // namespace
 
 Device::Device(const char *kind, size_t ordinal, std::unique_ptr<Backend> found)
-    : id(concat(kind, ":", ordinal)), backend(std::move(found)),
-      info{.id = id.c_str(), .kind = kind, .model = backend->model.c_str(), .compute_units = backend->computeUnits} {}
+    : id(concat(kind, ":", ordinal)), backend(std::move(found)), info{.id = id.c_str(),
+                                                                      .kind = kind,
+                                                                      .model = backend->model.c_str(),
+                                                                      .compute_units = backend->computeUnits,
+                                                                      .warp_size = backend->target.warpSize,
+                                                                      .max_group_size = backend->target.maxGroupSize,
+                                                                      .shares_host_memory = backend->sharesHostMemory,
+                                                                      .shared_bytes = backend->target.sharedBytes,
+                                                                      .local_bytes = backend->target.localBytes} {}
 
 Stream &Device::defaultStream() {
   if (!stream) {

@@ -51,6 +51,17 @@ TEST_F(Cuda, FindsEachCardWithoutMakingAContext) {
   EXPECT_EQ(state().retainedContexts, contexts);
 }
 
+TEST_F(Cuda, ReportsTheCardsOwnLimitsAndMemory) {
+  const kern_device_info &info = *kern_device_describe(findDevice("cuda"));
+  EXPECT_EQ(info.warp_size, 32U);
+  EXPECT_EQ(info.max_group_size, 1024U);
+  EXPECT_EQ(info.shared_bytes, 200'000U);
+  EXPECT_FALSE(info.shares_host_memory);
+  std::array<uint64_t, 3> bytes{};
+  must(kern_device_memory(findDevice("cuda"), &bytes[0], &bytes[1], &bytes[2]));
+  EXPECT_THAT(bytes, ElementsAre(0, 1 << 19, 1 << 20));
+}
+
 TEST_F(Cuda, ADriverThatDoesNotStartLeavesTheCpuAsTheDefault) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   auto report = [] {

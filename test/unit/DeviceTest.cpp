@@ -88,6 +88,37 @@ TEST(Memory, IsAlignedAndHoldsWhatIsCopied) {
   }
 }
 
+TEST(Device, DescribesItsLimitsAndFeatures) {
+  kern_device *cpu = findDevice("cpu");
+  const kern_device_info &info = *kern_device_describe(cpu);
+  EXPECT_TRUE(info.shares_host_memory);
+  EXPECT_LE(info.warp_size, info.max_group_size);
+  EXPECT_EQ(info.local_bytes, 64U << 10);
+  EXPECT_TRUE(kern_device_supports(cpu, "f64"));
+  EXPECT_FALSE(kern_device_supports(cpu, "inline_ptx"));
+}
+
+TEST(Memory, CountsLiveBuffersButNotPinnedOnes) {
+  kern_device *cpu = findDevice("cpu");
+  auto used = [&] {
+    std::array<uint64_t, 3> bytes{};
+    must(kern_device_memory(cpu, &bytes[0], &bytes[1], &bytes[2]));
+    EXPECT_GT(bytes[1], 0U);
+    EXPECT_LE(bytes[1], bytes[2]);
+    return bytes[0];
+  };
+  uint64_t before = used();
+  kern_buffer *buffer = nullptr;
+  kern_buffer *pinned = nullptr;
+  must(kern_buffer_create(cpu, 1000, &buffer));
+  must(kern_buffer_create_pinned(cpu, 500, &pinned));
+  static_cast<char *>(kern_buffer_address(pinned))[499] = 1;
+  EXPECT_EQ(used(), before + 1000);
+  kern_buffer_destroy(buffer);
+  kern_buffer_destroy(pinned);
+  EXPECT_EQ(used(), before);
+}
+
 TEST(Memory, RunningOutIsAnError) {
   kern_buffer *buffer = nullptr;
   for (size_t size : {size_t{1} << 62, SIZE_MAX - 100, SIZE_MAX})

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <memory>
 #include <set>
 
@@ -77,7 +78,9 @@ Result queue(Stream *stream, std::function<void()> work) {
 Result allocate(void **address, size_t size) {
   if (size == 0)
     return kInvalid;
-  return inContext([&] { *address = std::memset(std::malloc(size), 0xcd, size), ++state().liveHandles; });
+  return inContext([&] {
+    *address = std::memset(std::aligned_alloc(256, (size + 255) / 256 * 256), 0xcd, size), ++state().liveHandles;
+  });
 }
 
 Result release(void *address) {
@@ -101,11 +104,10 @@ Result cuDeviceGet(int *device, int ordinal) { return *device = 10 + ordinal, kS
 Result cuDeviceGetName(char *name, int size, int) { return std::strncpy(name, "Mock GPU", size), kSuccess; }
 
 Result cuDeviceGetAttribute(int *value, int attribute, int device) {
-  if (attribute != 16 && attribute != 75 && attribute != 76)
-    return kInvalid;
-  int capability = device == 10 ? 90 : 75;
-  *value = attribute == 16 ? 132 : attribute == 75 ? capability / 10 : capability % 10;
-  return kSuccess;
+  bool first = device == 10;
+  const std::map<int, int> values = {
+      {1, 1024}, {10, 32}, {16, 132}, {75, first ? 9 : 7}, {76, first ? 0 : 5}, {97, first ? 200'000 : 65'536}};
+  return values.contains(attribute) ? (*value = values.at(attribute), kSuccess) : kInvalid;
 }
 
 Result cuDevicePrimaryCtxRetain(void **context, int) { return *context = &now, ++state().retainedContexts, kSuccess; }
@@ -120,6 +122,9 @@ Result cuCtxSynchronize() {
   });
 }
 
+Result cuMemGetInfo_v2(size_t *available, size_t *total) {
+  return inContext([&] { *available = 1 << 19, *total = 1 << 20; });
+}
 Result cuMemAlloc_v2(void **address, size_t size) { return size > 1 << 20 ? kNoMemory : allocate(address, size); }
 Result cuMemFree_v2(void *address) { return release(address); }
 Result cuMemHostAlloc(void **address, size_t size, unsigned flags) {

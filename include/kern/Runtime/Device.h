@@ -20,6 +20,7 @@ public:
   const std::string id;
   const std::unique_ptr<Backend> backend;
   const kern_device_info info;
+  std::atomic<uint64_t> bufferBytes = 0; ///< The size of its live buffers.
 
 private:
   Lock lock;

@@ -67,6 +67,12 @@ public:
   virtual void finish() = 0;
 };
 
+/// In bytes.
+struct Capacity {
+  uint64_t available;
+  uint64_t total;
+};
+
 /// One device. Several threads may call it at once, and it is never destroyed once it is in use.
 class Backend : public Resource {
 public:
@@ -75,10 +81,13 @@ public:
   /// The artifact suits `target`.
   virtual std::unique_ptr<Code> load(const Artifact &artifact) = 0;
   virtual std::unique_ptr<Queue> createQueue() = 0;
+  /// The host's, unless the device has memory of its own.
+  virtual Capacity capacity();
 
   std::string model;
   TargetDescription target;
   unsigned computeUnits = 1;
+  bool sharesHostMemory = false; ///< See kern_device_info.
 };
 
 using Backends = std::vector<std::unique_ptr<Backend>>;

@@ -204,6 +204,7 @@ public:
     model = findModel();
     target = findTarget("host").value();
     computeUnits = threads;
+    sharesHostMemory = true;
   }
 
   std::unique_ptr<Memory> allocate(size_t size, Placement placement) override {

@@ -312,6 +312,9 @@ public:
     std::string architecture =
         concat("sm_", attribute(kAttributeCapabilityMajor), attribute(kAttributeCapabilityMinor));
     target = findTarget(architecture).value_or(TargetDescription{.kind = "cuda", .architecture = architecture});
+    target.warpSize = attribute(kAttributeWarpSize);
+    target.maxGroupSize = attribute(kAttributeMaxGroupSize);
+    target.sharedBytes = attribute(kAttributeMaxSharedBytesOptIn);
   }
 
   std::unique_ptr<Memory> allocate(size_t size, Placement placement) override {
@@ -319,6 +322,12 @@ public:
   }
   std::unique_ptr<Code> load(const Artifact &artifact) override { return std::make_unique<CudaCode>(card, artifact); }
   std::unique_ptr<Queue> createQueue() override { return std::make_unique<CudaQueue>(card); }
+  Capacity capacity() override {
+    size_t available = 0;
+    size_t total = 0;
+    card.call("measure its memory", [&] { return card.api.cuMemGetInfo(&available, &total); });
+    return {available, total};
+  }
 
 private:
   Card card;

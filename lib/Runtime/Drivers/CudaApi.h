@@ -24,9 +24,12 @@ inline constexpr Result kErrorUnsupportedPtxVersion = 222;
 inline constexpr Result kErrorNotFound = 500;
 inline constexpr Result kErrorNotReady = 600;
 
+inline constexpr int kAttributeMaxGroupSize = 1;
+inline constexpr int kAttributeWarpSize = 10;
 inline constexpr int kAttributeMultiprocessorCount = 16;
 inline constexpr int kAttributeCapabilityMajor = 75;
 inline constexpr int kAttributeCapabilityMinor = 76;
+inline constexpr int kAttributeMaxSharedBytesOptIn = 97;
 inline constexpr int kJitErrorLogBuffer = 5;
 inline constexpr int kJitErrorLogBufferSize = 6;
 inline constexpr unsigned kStreamNonBlocking = 1;
@@ -47,6 +50,7 @@ inline constexpr unsigned kHostAllocDeviceMap = 2;
   X(cuCtxPushCurrent, _v2, ContextHandle)                                                                              \
   X(cuCtxPopCurrent, _v2, ContextHandle *)                                                                             \
   X(cuCtxSynchronize, , void)                                                                                          \
+  X(cuMemGetInfo, _v2, size_t *, size_t *)                                                                             \
   X(cuMemAlloc, _v2, Address *, size_t)                                                                                \
   X(cuMemFree, _v2, Address)                                                                                           \
   X(cuMemHostAlloc, , void **, size_t, unsigned)                                                                       \

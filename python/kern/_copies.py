@@ -1,0 +1,187 @@
+"""Copies between arrays of any layout, type and place. NumPy moves what the host can reach, and kernels the rest."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import LaunchError
+
+AnyArray: TypeAlias = _native.Array | NDArray[Any]
+
+
+def check_stream(stream: object, devices: list[_native.Device]) -> None:
+    if stream is None:
+        return
+    if not isinstance(stream, _native.Stream):
+        raise LaunchError(f"stream={stream!r} is no stream; make one with device.stream()")
+    if stream.device not in devices:
+        raise LaunchError(f"the array is on {devices[0].id}, but the stream is on {stream.device.id}")
+
+
+def stream_of(device: Any, stream: _native.Stream | None) -> Any:
+    """`stream` if it is the device's, else that of the innermost `with` block, else the default one."""
+    if stream is not None and stream.device is device:
+        return stream
+    return _native.current_stream(device) or device.default_stream
+
+
+def assign(target: AnyArray, source: AnyArray, stream: _native.Stream | None, fresh: bool = False) -> None:
+    """`target[...] = source`, where one at least is a device array. It waits if elements leave a device.
+
+    `fresh` says that the target is a new allocation, so the gaps between its fields hold nothing.
+    """
+    check_stream(stream, [array.device for array in (target, source) if isinstance(array, _native.Array)])
+    _require_broadcast(source.shape, target.shape)
+    if isinstance(source, _native.Array):
+        if isinstance(target, _native.Array) and target.device is source.device:
+            return _within_device(target, source, stream_of(source.device, stream), fresh)
+        outgoing = stream_of(source.device, stream)
+        if source._host is None and isinstance(target, np.ndarray) and _moves_whole(target, source, fresh):
+            return source._download(outgoing, target)
+        source = _read(source, outgoing)
+    host = target if isinstance(target, np.ndarray) else target._host
+    if host is not None:
+        cast_into(host, source)
+    elif isinstance(target, _native.Array):
+        _write(target, source, stream_of(target.device, stream), fresh)
+
+
+def _require_broadcast(source: tuple[int, ...], target: tuple[int, ...]) -> None:
+    if source != target:
+        padded = (1,) * (len(source) - len(target)) + target
+        if any(given not in (1, wanted) for given, wanted in zip(source[::-1], padded[::-1], strict=False)):
+            raise ValueError(f"could not broadcast an array of shape {source} into one of shape {target}")
+
+
+def field_runs(dtype: np.dtype[Any]) -> list[tuple[int, int]]:
+    """The offset and length of each run of an element's bytes that belong to fields."""
+    edges = np.flatnonzero(np.diff(number_places(dtype) >= 0, prepend=False, append=False)).tolist()
+    return [(start, end - start) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def number_places(dtype: np.dtype[Any]) -> NDArray[np.int8]:
+    """For each byte of an element, 8 plus how far it moves when put in the machine's byte order; -1 in a gap."""
+    if dtype.subdtype is not None:
+        item = number_places(dtype.base)
+        return np.tile(item, dtype.itemsize // max(item.size, 1))
+    if dtype.kind != "V" or dtype.fields is None:
+        moves = np.arange(dtype.itemsize - 1, -dtype.itemsize, -2, np.int8)
+        return 8 + moves * np.int8(not dtype.isnative)
+    places = np.full(dtype.itemsize, -1, np.int8)
+    for field, offset, *_ in dtype.fields.values():
+        inner = number_places(field)
+        np.copyto(places[offset : offset + field.itemsize], inner, where=inner >= 0)
+    return places
+
+
+def _has_gaps(dtype: np.dtype[Any]) -> bool:
+    """The gaps of a view such as `a[["x", "z"]]` are other fields, which a copy must spare."""
+    return dtype.names is not None and field_runs(dtype) != [(0, dtype.itemsize)]
+
+
+def _is_dense(array: AnyArray) -> bool:
+    return array.flags.c_contiguous if isinstance(array, np.ndarray) else array._dense
+
+
+def _moves_whole(target: AnyArray, source: AnyArray, fresh: bool) -> bool:
+    """Whether copying one block of bytes will do."""
+    alike = target.size == source.size and target.dtype == source.dtype and _is_dense(target) and _is_dense(source)
+    return alike and (fresh or not _has_gaps(target.dtype))
+
+
+def cast_into(target: NDArray[Any], source: NDArray[Any]) -> None:
+    """NumPy's assignment, but floats become integers as they do in kernels."""
+    if target.dtype == source.dtype:
+        target[...] = source
+    elif target.dtype.names and source.dtype.names and len(target.dtype.names) == len(source.dtype.names):
+        source = np.broadcast_to(source.copy(), (1,) * (source.ndim - target.ndim) + target.shape)
+        for to, of in zip(target.dtype.names, source.dtype.names or (), strict=True):
+            spread = (1,) * (target.dtype[to].ndim - source.dtype[of].ndim)
+            cast_into(target[to], source[of].reshape(source.shape + spread + source.dtype[of].shape))
+    else:
+        with np.errstate(all="ignore"):
+            saturates = source.dtype.kind == "f" and target.dtype.kind in "iu" and source.size != 0
+            target[...] = _saturated(source, target.dtype) if saturates else source
+
+
+def _saturated(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    limits = np.iinfo(dtype)
+    low, high = np.float64(limits.min), np.float64(limits.max + 1)
+    if values.min() >= low and values.max() < high:
+        return values
+    result = np.where((values >= low) & (values < high), values, 0).astype(dtype)
+    result[values < low], result[values >= high] = limits.min, limits.max
+    return result
+
+
+def _allocate(like: _native.Array, shape: tuple[int, ...], dtype: np.dtype[Any]) -> _native.Array:
+    scratch: _native.Array = like.device.empty(shape, dtype)
+    return scratch
+
+
+def _read(source: _native.Array, stream: _native.Stream) -> NDArray[Any]:
+    """Waits, and gives the elements on the host, perhaps in place."""
+    if source._host is not None:
+        stream.synchronize()
+        return source._host
+    if not source._dense:
+        packed = _allocate(source, source.shape, source.dtype)
+        _within_device(packed, source, stream, fresh=True)
+        source = packed
+    values = np.empty(source.shape, source.dtype)
+    source._download(stream, values)
+    return values
+
+
+def _write(target: _native.Array, source: NDArray[Any], stream: _native.Stream, fresh: bool) -> None:
+    """Casts and packs on the host, and broadcasts on the device."""
+    if source.dtype != target.dtype or not source.flags.c_contiguous:
+        packed = np.empty(source.shape, target.dtype)
+        cast_into(packed, source)
+        source = packed
+    if _moves_whole(target, source, fresh):
+        target._upload(stream, source)
+    elif source.size == 1 and target._dense and (fresh or not _has_gaps(target.dtype)):
+        target._fill(stream, source.tobytes())
+    elif target.size != 0:
+        arrived = _allocate(target, source.shape[max(source.ndim - target.ndim, 0) :], source.dtype)
+        arrived._upload(stream, source)
+        _within_device(target, arrived, stream, fresh)
+
+
+def _within_device(target: _native.Array, source: _native.Array, stream: _native.Stream, fresh: bool) -> None:
+    if target._host is not None and source._host is not None:
+        return cast_into(target._host, source._host)
+    if target.dtype != source.dtype and (target.dtype.names or source.dtype.names):
+        return _write(target, _read(source, stream), stream, fresh)  # NumPy has the rules for casting structs.
+    if target.size == 0:
+        return
+    if _overlap(target, source):
+        spare = _allocate(source, source.shape, source.dtype)
+        _within_device(spare, source, stream, fresh=True)
+        source = spare
+
+    from . import _copy_kernels
+
+    if target.dtype != source.dtype:
+        _copy_kernels.convert(target, source, stream)
+    else:
+        whole = fresh or target.dtype.names is None
+        for offset, length in [(0, target.itemsize)] if whole else field_runs(target.dtype):
+            _copy_kernels.move(target, source, offset, length, stream)
+
+
+def byte_bounds(array: AnyArray) -> tuple[int, int]:
+    """The address of the lowest byte of an array that has elements, and that after its highest."""
+    start = array.__array_interface__["data"][0] if isinstance(array, np.ndarray) else array._address
+    reaches = [(extent - 1) * stride for extent, stride in zip(array.shape, array.strides, strict=True)]
+    return start + sum(min(n, 0) for n in reaches), start + sum(max(n, 0) for n in reaches) + array.itemsize
+
+
+def _overlap(one: _native.Array, other: _native.Array) -> bool:
+    (low, high), (other_low, other_high) = byte_bounds(one), byte_bounds(other)
+    return low < other_high and other_low < high

@@ -1,0 +1,202 @@
+// Allocates device arrays, derives their views, moves dense ones to and from the host, and classifies arguments.
+#include "Arrays.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <array>
+
+namespace kern::python {
+namespace {
+
+using Sizes = std::vector<npy_intp>;
+
+PyTypeObject *arrayType = nullptr;
+
+PyArrayObject *asArray(nb::handle array) { return reinterpret_cast<PyArrayObject *>(array.ptr()); }
+
+bool isMasked(PyObject *array) {
+  PyObject *module = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy.ma");
+  return module && nb::isinstance(array, nb::getattr(module, "MaskedArray"));
+}
+
+Layout layoutOf(PyArrayObject *array) {
+  if (PyArray_IS_C_CONTIGUOUS(array))
+    return Layout::Dense;
+  int last = PyArray_NDIM(array) - 1;
+  return last > 0 && PyArray_STRIDE(array, last) == PyArray_ITEMSIZE(array) ? Layout::Rows : Layout::Strided;
+}
+
+bool isAligned(PyArrayObject *array, size_t alignment) {
+  auto bits = reinterpret_cast<uintptr_t>(PyArray_DATA(array));
+  for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
+    if (PyArray_DIM(array, axis) == 0)
+      return true;
+    if (PyArray_DIM(array, axis) > 1)
+      bits |= PyArray_STRIDE(array, axis);
+  }
+  return (bits & (alignment - 1)) == 0;
+}
+
+nb::tuple classify(nb::handle array, const std::string &name) {
+  static constexpr std::array kLayouts = {"dense", "rows", "strided"};
+  ArrayClass found(array, "'" + name + "'");
+  return nb::make_tuple(found.dtype, found.rank, kLayouts[static_cast<size_t>(found.layout)], found.aligned);
+}
+
+/// A NumPy array over memory that `owner` keeps alive. With no strides it is dense.
+nb::object describe(void *address, const Sizes &shape, const npy_intp *strides, nb::handle dtype, nb::handle owner) {
+  if (!PyArray_DescrCheck(dtype.ptr()))
+    throw nb::type_error("expected a dtype");
+  nb::object array = own(PyArray_NewFromDescr(&PyArray_Type, asDtype(dtype.inc_ref()), shape.size(), shape.data(),
+                                              strides, address, NPY_ARRAY_WRITEABLE, nullptr));
+  if (PyArray_SetBaseObject(asArray(array), owner.inc_ref().ptr()) < 0)
+    throw nb::python_error();
+  return array;
+}
+
+/// Freeing a buffer may wait for queued work.
+void destroyBuffer(void *buffer) noexcept {
+  withoutGil([&] { return kern_buffer_destroy(static_cast<kern_buffer *>(buffer)), 0; });
+}
+
+nb::object allocate(decltype(kern_buffer_create) *create, const Device &device, size_t size, const Sizes &shape,
+                    nb::handle dtype) {
+  kern_buffer *buffer = nullptr;
+  check(withoutGil([&] { return create(device.handle, size, &buffer); }));
+  return describe(kern_buffer_address(buffer), shape, nullptr, dtype, nb::capsule(buffer, destroyBuffer));
+}
+
+/// An array of the same class as `self`, on its device.
+nb::object sibling(nb::handle self, nb::object layout) {
+  nb::object result = nb::inst_alloc(self.type());
+  new (nb::inst_ptr<Array>(result)) Array{nb::cast<Array &>(self).device, std::move(layout)};
+  nb::inst_mark_ready(result);
+  return result;
+}
+
+nb::object derive(nb::handle self, const nb::str &method, const nb::args &arguments, const nb::kwargs &keywords) {
+  return sibling(self, nb::cast<Array &>(self).layout.attr(method)(*arguments, **keywords));
+}
+
+nb::object window(nb::handle self, npy_intp offset, const Sizes &shape, const Sizes &strides, nb::handle dtype) {
+  nb::handle layout = nb::cast<Array &>(self).layout;
+  if (shape.size() != strides.size())
+    throw nb::value_error("expected a stride for each axis");
+  return sibling(self, describe(PyArray_BYTES(asArray(layout)) + offset, shape, strides.data(), dtype, layout));
+}
+
+/// The bytes that a copy between the two moves.
+size_t copySize(const Array &array, nb::handle host) {
+  PyArrayObject *layout = asArray(array.layout);
+  if (!PyArray_Check(host.ptr()) || !PyArray_IS_C_CONTIGUOUS(asArray(host)) || !PyArray_IS_C_CONTIGUOUS(layout) ||
+      PyArray_NBYTES(asArray(host)) != PyArray_NBYTES(layout))
+    throw nb::value_error("expected dense arrays of one size");
+  return PyArray_NBYTES(layout);
+}
+
+void *addressOf(nb::handle array) { return PyArray_DATA(asArray(array)); }
+
+void upload(const Array &self, const Stream &stream, nb::handle source) {
+  size_t size = copySize(self, source);
+  check(
+      withoutGil([&] { return kern_copy_to_device(stream.handle, addressOf(self.layout), addressOf(source), size); }));
+}
+
+void download(const Array &self, const Stream &stream, nb::handle target) {
+  size_t size = copySize(self, target);
+  checkWait(
+      withoutGil([&] { return kern_copy_to_host(stream.handle, addressOf(target), addressOf(self.layout), size); }));
+}
+
+void fill(const Array &self, const Stream &stream, const nb::bytes &pattern) {
+  std::string_view bytes(pattern.c_str(), pattern.size());
+  size_t count = bytes.empty() ? 0 : copySize(self, self.layout) / bytes.size();
+  check(
+      withoutGil([&] { return kern_fill(stream.handle, addressOf(self.layout), bytes.data(), bytes.size(), count); }));
+}
+
+} // namespace
+
+AnyArray::AnyArray(PyObject *object) {
+  if (PyArray_CheckExact(object)) {
+    layout = asArray(object);
+  } else if (PyObject_TypeCheck(object, arrayType)) {
+    if (!nb::inst_ready(object))
+      return;
+    const Array &array = *nb::inst_ptr<Array>(object);
+    layout = asArray(array.layout);
+    device = &array.device;
+  } else if (PyArray_Check(object) && !isMasked(object)) {
+    layout = asArray(object);
+  }
+}
+
+ArrayClass::ArrayClass(nb::handle object, const std::string &name) {
+  PyArrayObject *array = AnyArray(object.ptr()).layout;
+  if (!array && PyArray_Check(object.ptr()))
+    refuseLaunch(name + " is a masked array, and a kernel would ignore the mask; pass its .filled() or its .data");
+  if (!array)
+    refuseLaunch(name + " is no array, but " + quote(object));
+  PyArray_Descr *given = PyArray_DESCR(array);
+  if (!isElementType(given))
+    refuseLaunch(name + " is an array of " + nb::str(asObject(given)).c_str() +
+                 ", but elements must be bool, integers, f16, f32, f64, or structs of those");
+  rank = PyArray_NDIM(array);
+  if (rank > kMaxRank)
+    refuseLaunch(name + " has " + std::to_string(rank) + " axes, but an array may have 8 at most");
+  dtype = toNative(given);
+  scalar = *scalarOf(given);
+  alignment = alignmentOf(given);
+  layout = layoutOf(array);
+  aligned = isAligned(array, alignment);
+}
+
+bool ArrayClass::holds(PyArrayObject *array) const {
+  return PyArray_NDIM(array) == rank && sameElementType(PyArray_DESCR(array), asDtype(dtype)) &&
+         layoutOf(array) == layout && isAligned(array, alignment) == aligned;
+}
+
+void defineArrays(nb::module_ &module) {
+  auto forward = [](const char *name) { return [name](const Array &self) { return nb::getattr(self.layout, name); }; };
+  auto type =
+      nb::class_<Array>(module, "Array")
+          .def("__init__",
+               [](Array *self, Device &device, const Sizes &shape, nb::handle dtype, size_t size) {
+                 new (self) Array{device, allocate(kern_buffer_create, device, size, shape, dtype)};
+               })
+          .def_prop_ro("device", [](const Array &self) { return nb::find(self.device); })
+          .def_prop_ro("dtype", forward("dtype"))
+          .def_prop_ro("shape", forward("shape"))
+          .def_prop_ro("strides", forward("strides"), "In bytes.")
+          .def_prop_ro("ndim", forward("ndim"))
+          .def_prop_ro("size", forward("size"))
+          .def_prop_ro("itemsize", forward("itemsize"))
+          .def_prop_ro("nbytes", forward("nbytes"))
+          .def_prop_ro("_address",
+                       [](const Array &self) { return reinterpret_cast<uintptr_t>(addressOf(self.layout)); })
+          .def_prop_ro("_dense",
+                       [](const Array &self) -> bool { return PyArray_IS_C_CONTIGUOUS(asArray(self.layout)); })
+          .def_prop_ro("_host",
+                       [](const Array &self) { return self.device.sharesHostMemory ? self.layout : nb::none(); })
+          .def("_derive", derive)
+          .def("_window", window)
+          .def("_upload", upload)
+          .def("_download", download)
+          .def("_fill", fill);
+  arrayType = reinterpret_cast<PyTypeObject *>(type.ptr());
+
+  module.def("classify", classify, nb::arg("array"), nb::arg("name"));
+  module.def("is_element_type",
+             [](nb::handle dtype) { return PyArray_DescrCheck(dtype.ptr()) && isElementType(asDtype(dtype)); });
+  module.def("to_native", [](nb::handle dtype) {
+    if (!PyArray_DescrCheck(dtype.ptr()))
+      throw nb::type_error("expected a dtype");
+    return toNative(asDtype(dtype));
+  });
+  module.def("pinned_bytes", [](const Device &device, npy_intp size) {
+    return allocate(kern_buffer_create_pinned, device, size, {size}, own(PyArray_DescrFromType(NPY_UINT8)));
+  });
+}
+
+} // namespace kern::python

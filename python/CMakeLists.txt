@@ -1,7 +1,7 @@
 # The package `kern`: its native module, a way to import it from the build tree, and what the wheel holds.
 find_package(Python 3.11 COMPONENTS Interpreter Development.Module NumPy)
 if(NOT Python_FOUND)
-  kern_missing("Python 3.11 or later, with its headers" python3-dev)
+  kern_missing("Python 3.11 or later, with its headers and NumPy" python3-dev)
 endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_DIR
                 OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
@@ -12,20 +12,47 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-if(sources)
 # The compiler's library is opened at first use, from the runtime's folder, so that importing kern does not load it.
 nanobind_add_module(kern-python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(kern-python PRIVATE kern-runtime Python::NumPy ${CMAKE_DL_LIBS})
+target_link_options(kern-python PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit_*; local: *; };\n")
 target_compile_definitions(kern-python PRIVATE KERN_VERSION="${PROJECT_VERSION}")
-set_target_properties(kern-python PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN/lib
+set_target_properties(kern-python PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN/lib BUILD_WITH_INSTALL_RPATH ON
                                              LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/kern)
-install(TARGETS kern-python DESTINATION kern COMPONENT python EXCLUDE_FROM_ALL)
-endif()
+set_target_properties(kern-opt kern-translate kern-run PROPERTIES INSTALL_RPATH $ORIGIN/../lib
+                                                                  BUILD_WITH_INSTALL_RPATH ON)
 
-# The path is written as hexadecimal, which needs no quoting whatever its letters.
+# The tree's folder has the wheel's layout, but for a stub that leads to the sources. Their path is written as
+# hexadecimal, which needs no quoting whatever its letters.
 string(HEX ${CMAKE_CURRENT_SOURCE_DIR}/kern KERN_SOURCES_HEX)
 configure_file(${PROJECT_SOURCE_DIR}/utils/cmake/in_place.py.in kern/__init__.py @ONLY)
+file(CREATE_LINK ../../lib ${CMAKE_CURRENT_BINARY_DIR}/kern/lib SYMBOLIC)
 
-set_target_properties(kern-opt kern-translate kern-run PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
-install(TARGETS kern-runtime kern-compiler DESTINATION kern/lib COMPONENT python EXCLUDE_FROM_ALL)
-install(TARGETS kern-opt kern-translate kern-run DESTINATION kern/bin COMPONENT python EXCLUDE_FROM_ALL)
+set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS kern-python DESTINATION kern ${in_wheel})
+install(TARGETS kern-runtime kern-compiler DESTINATION kern/lib ${in_wheel})
+install(TARGETS kern-opt kern-translate kern-run DESTINATION kern/bin ${in_wheel})
+
+# The terms of what is linked come from the packages that were linked. docs/notices.md lists them.
+function(kern_ship_terms name path)
+  file(REAL_PATH ${path} path)
+  install(FILES ${path} DESTINATION kern/licenses RENAME ${name}.txt ${in_wheel} OPTIONAL)
+endfunction()
+kern_ship_terms(Apache-2.0 /usr/share/common-licenses/Apache-2.0)
+foreach(package llvm-22 libclc-22 libflatbuffers-dev libxxhash-dev libzstd-dev zlib1g-dev)
+  string(REGEX REPLACE "(1g)?-(22|dev)$" "" name ${package})
+  kern_ship_terms(${name} /usr/share/doc/${package}/copyright)
+endforeach()
+foreach(package nanobind numpy)
+  set(script "import importlib.metadata as m; print(next(f.locate() for f in m.files('${package}')
+              if '.dist-info' in f.parts[0] and f.stem == 'LICENSE' and len(f.parts) <= 3), end='')")
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "${script}" OUTPUT_VARIABLE terms ERROR_QUIET)
+  if(terms)
+    kern_ship_terms(${package} ${terms})
+  endif()
+endforeach()
+if(KERN_LIBDEVICE)
+  cmake_path(GET KERN_LIBDEVICE PARENT_PATH folder)
+  kern_ship_terms(libdevice ${folder}/../../EULA.txt)
+endif()

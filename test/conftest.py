@@ -4,3 +4,4 @@
 def pytest_addoption(parser):
     parser.addoption("--device", action="append", help="a device to run kernels on; repeatable; the default is cpu")
     parser.addoption("--huge", action="store_true", help="run the tests that need more than 2 GiB")
+    parser.addoption("--cold", action="store_true", help="run the tests in which pip compiles all of kern")

@@ -1,4 +1,6 @@
-find_program(KERN_FLATC flatc REQUIRED)
+kern_require(program KERN_FLATC flatc flatbuffers-compiler)
+kern_require(file KERN_FLATBUFFERS_HEADER flatbuffers/flatbuffers.h libflatbuffers-dev)
+kern_require(file KERN_XXHASH_HEADER xxhash.h libxxhash-dev)
 set(schema ${PROJECT_SOURCE_DIR}/include/kern/ABI/Artifact.fbs)
 set(folder ${PROJECT_BINARY_DIR}/include/kern/ABI)
 add_custom_command(

@@ -5,7 +5,7 @@ find_file(KERN_LIBCLC nvptx64--.bc
   HINTS ${LLVM_INSTALL_PREFIX} PATHS /usr /usr/local PATH_SUFFIXES lib/clc share/clc
   DOC "libclc's bitcode for nvptx64, whose math is target-neutral" NO_DEFAULT_PATH)
 if(NOT KERN_LIBCLC)
-  message(FATAL_ERROR "libclc's nvptx64--.bc was not found: install libclc-22, or set KERN_LIBCLC to the file")
+  kern_missing("libclc's nvptx64--.bc, whose place KERN_LIBCLC can name" libclc-22)
 endif()
 file(GLOB sources CONFIGURE_DEPENDS *.py ${PROJECT_SOURCE_DIR}/lib/Target/*/*.py)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/kern/_translate*/*.py

@@ -1,7 +1,6 @@
 """The benchmarks run, and the results that they check are right. No time is judged."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,13 +9,8 @@ SCRIPT = Path(__file__).resolve().parents[2] / "utils/bench/run.py"
 
 
 def bench(*arguments):
-    environment = dict(os.environ)
-    if sanitizer := environment.get("KERN_TEST_PRELOAD"):
-        # Python itself is not sanitized, and frees little when it exits.
-        environment["LD_PRELOAD"] = sanitizer
-        environment["ASAN_OPTIONS"] += ":detect_leaks=0"
     command = [sys.executable, SCRIPT, *arguments, "--rounds=1", "--json"]
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     rows = json.loads(result.stdout)
     assert all(list(row) == ["name", "kern_seconds", "peer", "peer_seconds"] for row in rows)
@@ -29,3 +23,12 @@ def test_every_workload_is_right_with_and_without_checks():
 
 def test_compile_suite():
     assert bench("compile", "ptx", "cpu_deferred") == ["ptx_first", "ptx", "cpu_deferred_first", "cpu_deferred"]
+
+
+def test_python_beside_ir():
+    assert bench("python", "saxpy", "mandelbrot") == ["saxpy", "mandelbrot"]
+
+
+def test_latency_suite():
+    rows = ["import", "import_and_use", "first_call", "very_first_call", "launch", "launch_on_numpy"]
+    assert bench("latency", "--device=cpu", "--peers=none") == rows

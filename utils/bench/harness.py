@@ -40,7 +40,7 @@ class Options:
 
 
 def format_seconds(seconds: float) -> str:
-    return f"{seconds * 1e3:8.2f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:8.1f} us"
+    return f"{seconds * 1e3:8.2f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:8.2f} us"
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def stopwatch(work: Callable[[], object], calls: int = 3) -> Callable[[], float]
     return turn
 
 
-def device_turn(device: "kern.Device", launch: Callable[[], object]) -> Callable[[], float]:
+def device_turn(device: kern.Device, launch: Callable[[], object]) -> Callable[[], float]:
     """The seconds of one launch: on the CPU by the clock, and elsewhere by events round many, on a busy device."""
 
     def launch_and_wait() -> None:

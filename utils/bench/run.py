@@ -6,9 +6,17 @@ import sys
 
 import kern
 from harness import BenchmarkError, Options
-from suites import checks, compiling, cpu, cuda, groups
+from suites import checks, compiling, cpu, cuda, groups, latency, python
 
-SUITES = {"cpu": cpu, "checks": checks, "compile": compiling, "cuda": cuda, "groups": groups}
+SUITES = {
+    "cpu": cpu,
+    "python": python,
+    "latency": latency,
+    "checks": checks,
+    "compile": compiling,
+    "cuda": cuda,
+    "groups": groups,
+}
 
 
 def main() -> None:
@@ -24,7 +32,7 @@ def main() -> None:
         output.add_argument("--json", action="store_true", help="print only the list of results")
         if suite is cpu:
             command.add_argument("--peers", help="use only these, and install nothing: ispc,openmp,numba")
-        if suite is groups:
+        if suite in (groups, latency):
             command.add_argument("--device", help="cpu or cuda (default: the fastest present)")
             command.add_argument("--peers", choices=["none"], help="time kern alone, and install nothing")
     arguments = parser.parse_args()

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+import kern
 from harness import ROOT, BenchmarkError
-from libkern import Device
+from ir_kernels import IrKernel
+from kernels import indexed
 
 Array = NDArray[Any]
 Argument = Array | np.float32 | np.int32
@@ -19,6 +21,12 @@ EXAMPLES = ROOT / "docs/examples"
 KERNELS = ROOT / "utils/bench/kernels"
 MAX_ULP = 4
 MAX_ERROR = 1e-4
+LANGUAGES = ("py", "mlir")
+
+
+def python_kernel(name: str, **options: bool) -> kern.Kernel:
+    kernel: kern.Kernel = getattr(indexed, name)
+    return kernel.options(**options)
 
 
 @dataclass(frozen=True)
@@ -48,13 +56,17 @@ class Workload:
         self.initial = self.output.copy()
         self.forms = {self.name: self.extents, **self.other_forms}
 
-    def bind_kern(self, device: Device, form: str, **options: bool) -> Callable[[], None]:
-        """A launch and the wait for it, on a device that uses host memory."""
-        launch = device.compile(self.source, f"{form}_f32", **options).bind(self.forms[form], self.arguments)
+    def bind_kern(self, form: str, language: str, **options: bool) -> Callable[[], None]:
+        """A launch on the CPU, which has finished when it returns, since the arrays are NumPy's."""
+        device = kern.device("cpu")
+        in_python = language == "py"
+        kernel = (
+            python_kernel(form, **options) if in_python else IrKernel(device, self.source, f"{form}_f32", **options)
+        )
 
         def call() -> None:
-            launch()
-            device.synchronize()
+            with device:
+                kernel[self.forms[form]](*self.arguments)
 
         return call
 

@@ -1,10 +1,18 @@
 # Finds MLIR, and sets up TableGen and the precompiled header that every compiler source shares.
-find_package(MLIR REQUIRED CONFIG)
+file(REAL_PATH ${CMAKE_CXX_COMPILER} clang)
+cmake_path(GET clang PARENT_PATH folder)
+find_package(MLIR QUIET CONFIG HINTS ${folder}/.. /usr/lib/llvm-22)
+if(NOT MLIR_FOUND)
+  kern_missing("MLIR 22, whose place MLIR_DIR can name" libmlir-22-dev llvm-22-dev)
+endif()
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
-  message(FATAL_ERROR "kern needs LLVM and MLIR 22, but found ${LLVM_PACKAGE_VERSION} in ${LLVM_DIR}")
+  kern_missing("LLVM and MLIR 22, only ${LLVM_PACKAGE_VERSION} in ${LLVM_DIR}" libmlir-22-dev llvm-22-dev)
 endif()
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-find_program(KERN_TBLGEN mlir-tblgen PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+kern_require(program KERN_TBLGEN mlir-tblgen mlir-22-tools PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
+kern_require(library KERN_LLD liblldELF.a liblld-22-dev PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
+kern_require(library KERN_ZLIB libz.a zlib1g-dev)
+kern_require(library KERN_ZSTD libzstd.a libzstd-dev)
 
 add_library(KernMlirHeaders INTERFACE)
 target_include_directories(KernMlirHeaders SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
@@ -30,7 +38,8 @@ endforeach()
 set(KERN_UNUSED_BACKENDS ${PROJECT_BINARY_DIR}/UnusedBackends.c)
 file(CONFIGURE OUTPUT ${KERN_UNUSED_BACKENDS} CONTENT "${stubs}")
 
-target_link_libraries(KernMlirLibraries INTERFACE ${archives} Threads::Threads ${CMAKE_DL_LIBS} -l:libz.a -l:libzstd.a)
+target_link_libraries(KernMlirLibraries INTERFACE ${archives} ${KERN_ZLIB} ${KERN_ZSTD} Threads::Threads
+                                                  ${CMAKE_DL_LIBS})
 
 # Without the header a source file takes 30 s to compile, and with it 2 s. ccache needs it to have no timestamp.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")

@@ -1,9 +1,10 @@
-"""Checks that each layer includes only what it may, and what the two libraries of a build tree link and export."""
+"""Checks that each layer includes only what it may, and what the libraries of a build tree link and export."""
 
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -57,18 +58,26 @@ def include_faults(path: Path) -> Iterator[str]:
             yield f"{name}:{number}: {layer} may not use LLVM, but includes {header}"
 
 
+def module_faults(path: Path) -> Iterator[str]:
+    """The Python module is a user of the C API like any other."""
+    for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+        header = (found := INCLUDE.match(line)) and (found[1] or found[2])
+        if header and (header.split("/")[0] in {"kern", *LLVM_FOLDERS} or header.startswith("..")):
+            yield f"{path.relative_to(ROOT)}:{number}: the module may use only the C API, but includes {header}"
+
+
 def output_lines(*command: str | Path) -> list[str]:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
 
 
-def library_faults(library: Path, may_hold_llvm: bool) -> Iterator[str]:
+def library_faults(library: Path, may_hold_llvm: bool, prefix: str = "kern_") -> Iterator[str]:
     if not library.is_file():
         yield f"{library}: has not been built"
         return
     exported = output_lines("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
     if not exported:
         yield f"{library}: exports nothing"
-    yield from (f"{library}: exports {symbol}" for symbol in exported if not symbol.startswith("kern_"))
+    yield from (f"{library}: exports {symbol}" for symbol in exported if not symbol.startswith(prefix))
     for line in output_lines("readelf", "--dynamic", library):
         if needed := re.search(r"\(NEEDED\).*\[(lib(LLVM|MLIR|lld|kern-compiler).*)\]", line):
             yield f"{library}: needs the shared {needed[1]}"
@@ -84,7 +93,11 @@ def main(tree: Path) -> int:
     faults = [fault for path in sources for fault in include_faults(path)]
     faults += library_faults(tree / "lib/libkern-runtime.so", may_hold_llvm=False)
     faults += library_faults(tree / "lib/libkern-compiler.so", may_hold_llvm=True)
-    print(*faults, f"{len(sources)} sources and 2 libraries have {len(faults)} faults", sep="\n")
+    module = sorted(path for path in (ROOT / "python/src").rglob("*") if path.is_file())
+    faults += [fault for path in module for fault in module_faults(path)]
+    native = tree / f"python/kern/_native{EXTENSION_SUFFIXES[0]}"
+    faults += library_faults(native, may_hold_llvm=False, prefix="PyInit_")
+    print(*faults, f"{len(sources) + len(module)} sources and 3 libraries have {len(faults)} faults", sep="\n")
     return 1 if faults else 0
 
 

@@ -34,7 +34,9 @@ def read_units(tree: Path, only: list[Path]) -> dict[Unit, list[Path]]:
     units = defaultdict(list)
     for entry in json.loads((tree / "compile_commands.json").read_text(encoding="utf-8")):
         source = Path(entry["file"]).resolve()
-        if source.is_relative_to(tree) or not any(source.is_relative_to(path) for path in only):
+        if source.is_relative_to(tree) or source.is_relative_to(ROOT / "build"):
+            continue  # Generated, or nanobind's.
+        if not any(source.is_relative_to(path) for path in only):
             continue
         _, *words = shlex.split(entry["command"])
         flags = tuple(words[: words.index("-o")])

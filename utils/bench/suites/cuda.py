@@ -1,6 +1,6 @@
 """saxpy at 2^28 on a GPU, with bounds checks on, beside CUDA with float4 accesses at its best block size.
 
-It needs NumPy, nvcc and kern's tools on PATH. It installs nothing.
+It needs nvcc on PATH, and installs nothing.
 """
 
 import ctypes as c
@@ -11,13 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import ROOT, BenchmarkError, Options, Result, format_seconds, race, run_tool
-from libkern import Device
-from workloads import EXAMPLES, MAX_ERROR
+import kern
+from harness import GPU_LAUNCHES, ROOT, BenchmarkError, Options, Result, device_turn, format_seconds, race, run_tool
+from workloads import MAX_ERROR, python_kernel
 
 NAMES = ["saxpy"]
 SIZE = 2**28
-LAUNCHES = 20
 BLOCK_SIZES = (128, 256, 512, 1024)
 
 
@@ -32,48 +31,41 @@ def build_peer(target: str) -> c.CDLL:
 
 
 def run(options: Options) -> Iterator[Result]:
-    device = Device("cuda")
+    device = kern.device("cuda")
     peer = build_peer(device.target)
-    options.say(f"{device.name}; best of {options.rounds} interleaved rounds of {LAUNCHES} launches")
+    options.say(f"{device.name}; best of {options.rounds} interleaved rounds of {GPU_LAUNCHES} launches")
 
     a = np.float32(2.7)
     host_x, host_y = np.random.default_rng(1).random((2, SIZE), np.float32)
     # Both sides use the device's primary context, so they can share the arrays.
-    x, y = device.empty_like(host_x), device.empty_like(host_y)
-    device.upload(x, host_x)
-
-    # A contestant launches once, so that the device is busy, then `count` times between two events.
-    def time_kern(launch: Callable[[], None], count: int) -> float:
-        def launches() -> None:
-            for _ in range(count):
-                launch()
-
-        launch()
-        return device.time(launches)
-
-    def time_peer(block_size: int, count: int) -> float:
-        milliseconds = c.c_float()
-        if error := peer.time_saxpy(SIZE, a, x.address, y.address, block_size, count, milliseconds):
-            raise BenchmarkError(f"the CUDA peer failed: {error.decode()}")
-        return milliseconds.value / 1e3
-
-    rivals = {f"CUDA, blocks of {size}": functools.partial(time_peer, size) for size in BLOCK_SIZES}
-    contestants: dict[str, Callable[[int], float]] = dict(rivals)
-    for name, fast_math in (("kern", False), ("kern fast_math", True)):
-        launch = device.compile(EXAMPLES / "saxpy.mlir", "saxpy_f32", fast_math=fast_math).bind([SIZE], [a, x, y])
-        contestants[name] = functools.partial(time_kern, launch)
-
+    x, y = device.array(host_x), device.array(host_y)
     exact, reference = a * host_x + host_y, a * host_x.astype(np.float64) + host_y
-    for name, contestant in contestants.items():
-        device.upload(y, host_y)
-        contestant(0)
-        result = device.download(y)
+
+    def check(name: str, launch: Callable[[], object]) -> None:
+        y.copy_from(host_y)
+        device.synchronize()
+        launch()
+        result = y.numpy()
         error = np.max(np.abs(result - reference))
         if not error <= MAX_ERROR or (name == "kern" and not np.array_equal(result, exact)):
             raise BenchmarkError(f"the result of {name} is wrong: off by {error:.2g}")
 
-    totals = race({name: functools.partial(time, LAUNCHES) for name, time in contestants.items()}, options.rounds)
-    seconds = {name: total / LAUNCHES for name, total in totals.items()}
+    def time_peer(block_size: int, count: int = GPU_LAUNCHES) -> float:
+        milliseconds = c.c_float()
+        if error := peer.time_saxpy(SIZE, a, x._address, y._address, block_size, count, milliseconds):
+            raise BenchmarkError(f"the CUDA peer failed: {error.decode()}")
+        return milliseconds.value / 1e3 / GPU_LAUNCHES
+
+    rivals = {f"CUDA, blocks of {size}": functools.partial(time_peer, size) for size in BLOCK_SIZES}
+    for name, rival in rivals.items():
+        check(name, functools.partial(rival, 0))
+    turns: dict[str, Callable[[], float]] = dict(rivals)
+    for name, fast_math in (("kern", False), ("kern fast_math", True)):
+        launch = functools.partial(python_kernel("saxpy", fast_math=fast_math)[SIZE], a, x, y)
+        check(name, launch)
+        turns[name] = device_turn(device, launch)
+
+    seconds = race(turns, options.rounds)
     for name in sorted(seconds, key=seconds.__getitem__):
         options.detail(f"{name:<34}{format_seconds(seconds[name])}   {12 * SIZE / seconds[name] / 1e9:.0f} GB/s")
     fastest = min(rivals, key=seconds.__getitem__)

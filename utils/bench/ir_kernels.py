@@ -1,0 +1,40 @@
+"""Kernels from .mlir files, compiled and launched by the package's native module just as those in Python are."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import kern
+from harness import BenchmarkError
+from kern import _native
+
+
+def compile_file(source: Path, instance: str, target: str, **options: str | bool) -> bytes:
+    """The options are those of kern_compile, with `_` for `-`."""
+    pairs = [
+        (name.replace("_", "-"), value if isinstance(value, str) else str(value).lower())
+        for name, value in {"kernel": instance, "target": target, **options}.items()
+    ]
+    output, diagnostics = _native.compile(source.read_bytes(), str(source), pairs)
+    if output is None:
+        raise BenchmarkError(f"{source} does not compile: {diagnostics}")
+    return output
+
+
+class IrKernel(_native.Launcher):
+    """An instance whose parameters are numbers and views, loaded on a device."""
+
+    def __init__(self, device: kern.Device, source: Path, instance: str, **options: str | bool) -> None:
+        super().__init__(instance)
+        self.module = _native.Module(device, compile_file(source, instance, device.target, **options))
+
+    def _bind(self, args: tuple[Any, ...], *_: object) -> _native.Binding:
+        binding = _native.Binding(len(args), ())
+        for position, argument in enumerate(args):
+            if isinstance(argument, np.ndarray | kern.Array):
+                binding.view(binding.argument(position), argument)
+            else:
+                binding.number(binding.argument(position))
+        binding.finish(self.module)
+        return binding

@@ -1,0 +1,9 @@
+"""The sides of the latency suite. Importing one makes its arrays and waits for the device, but compiles nothing.
+
+saxpy(count)   launches y = 2 * x + y that often, on SMALL ones and zeros, and waits
+wave()         defines and launches out[i] = sin(0.1f * i) on SIZE elements, and waits
+results()      gives y and out as NumPy arrays
+"""
+
+SIZE = 1000
+SMALL = 16

@@ -8,6 +8,7 @@ import __future__
 import ast
 import copy
 import dis
+import os
 import sys
 import threading
 import warnings
@@ -20,6 +21,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _CONTEXT_FLAGS = 0x10 | 0x8000000  # CO_NESTED and CO_METHOD, which say only what encloses a function.
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _quiet = threading.RLock()  # The warning filters belong to the process, so only one thread may swap them at a time.
+os.register_at_fork(before=_quiet.acquire, after_in_parent=_quiet.release, after_in_child=_quiet.release)
 
 
 def definition_in(lines: list[str], code: CodeType, names: Mapping[str, Any]) -> Definition | None:

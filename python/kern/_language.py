@@ -113,9 +113,18 @@ else:
 
         kinds = ""
 
+        def __class_getitem__(cls, _):
+            """`Const[int]` tells the reader more, and means the same."""
+            return cls
+
     @builtin("kern.View")
     class View(Generic[_T_co], metaclass=_ViewKind):
         """Any array: for annotations and `isinstance`. `View[kern.f32]` and `View[T]` constrain its elements."""
+
+        def __class_getitem__(cls, element):
+            if isinstance(element, tuple):
+                raise TypeError("`kern.View[...]` takes only an element type; a kernel can test `a.ndim` for the rank")
+            return super().__class_getitem__(element)
 
 
 @builtin("kern.typeof")

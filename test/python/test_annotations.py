@@ -55,11 +55,11 @@ def test_other_annotations_mean_nothing(future):
         "[1]",
     ):
         assert constraint(annotation, future) is None
-    assert constraint("kern.Const", future).const
+    assert constraint("kern.Const", future).const and constraint("kern.Const[int]", future).const
 
 
 @FUTURE
-@pytest.mark.parametrize("annotation", ["View[str]", "View[View]", "'View[Unknown]'", "'kern.Flaot'"])
+@pytest.mark.parametrize("annotation", ["View[str]", "View[View]", "'View[Unknown]'", "'kern.Flaot'", "'View[f32, 2]'"])
 def test_a_constraint_that_makes_no_sense_is_not_dropped(annotation, future):
     with pytest.raises(kern.CompileError, match="the annotation of `x`"):
         constraint(annotation, future)

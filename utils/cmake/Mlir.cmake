@@ -1,4 +1,7 @@
 # Finds MLIR, and sets up TableGen and the precompiled header that every compiler source shares.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22)
+  kern_missing("clang 22, only ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" clang-22)
+endif()
 file(REAL_PATH ${CMAKE_CXX_COMPILER} clang)
 cmake_path(GET clang PARENT_PATH folder)
 find_package(MLIR QUIET CONFIG HINTS ${folder}/.. /usr/lib/llvm-22)

@@ -14,6 +14,8 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -101,9 +103,13 @@ def saxpy_from_c(device: kern.Device, x: kern.Array, y: kern.Array) -> Callable[
     return lambda count: check(library.saxpy(count, c.c_int64(SMALL), c.c_void_p(x._address), c.c_void_p(y._address)))
 
 
+def read_y(side: ModuleType) -> Any:
+    return side.results()[0]
+
+
 def launches(device: kern.Device, peers: list[str], options: Options) -> Iterator[Result]:
     modules = {name: importlib.import_module(f"latency.with_{name}") for name in ("kern", *peers)}
-    sides = {name: (module.saxpy, lambda module=module: module.results()[0]) for name, module in modules.items()}
+    sides = {name: (module.saxpy, functools.partial(read_y, module)) for name, module in modules.items()}
     ours = modules["kern"]
     sides["kern from C"] = saxpy_from_c(device, ours.x, ours.y), ours.y.numpy
     if device.kind == "cpu":

@@ -126,6 +126,9 @@ void kern_buffer_destroy(kern_buffer *buffer);
 /* The address on the device, or on the host if the buffer is pinned. */
 void *kern_buffer_address(const kern_buffer *buffer);
 
+/* Whether the buffer held only zeros when it was made, so that clearing it would be wasted work. */
+bool kern_buffer_zeroed(const kern_buffer *buffer);
+
 /* Copies in stream order, and has finished with `source` when it returns. */
 kern_status kern_copy_to_device(kern_stream *stream, void *destination, const void *source, size_t size);
 

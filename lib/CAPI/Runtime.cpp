@@ -160,6 +160,8 @@ void kern_buffer_destroy(kern_buffer *buffer) {
 
 void *kern_buffer_address(const kern_buffer *buffer) { return buffer->address; }
 
+bool kern_buffer_zeroed(const kern_buffer *buffer) { return buffer->memory->zeroed; }
+
 kern_status kern_copy_to_device(kern_stream *stream, void *destination, const void *source, size_t size) {
   return guard([&] { unwrap(stream).copyToDevice(destination, source, size); });
 }

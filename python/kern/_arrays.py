@@ -6,7 +6,7 @@ import math
 import operator
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ._devices import Device, Stream
 
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+_A = TypeVar("_A", bound="Array")
 
 _MAX_RANK = 8
 _ARANGE_CHUNK = 1 << 18
@@ -234,7 +235,7 @@ def _index_part(part: object) -> object:
     )
 
 
-def _within_rank(array: Any) -> Any:
+def _within_rank(array: _A) -> _A:
     _require_rank(array.ndim)
     return array
 
@@ -295,6 +296,8 @@ def _layout(shape: Any, dtype: DTypeLike) -> tuple[tuple[int, ...], np.dtype[Any
     size = math.prod(extents) * element.itemsize
     if size > sys.maxsize:
         raise OutOfMemoryError(f"out of memory: an array of {element} with the shape {extents} needs {size} bytes")
+    if size == 0 and math.prod(filter(None, extents)) * element.itemsize > sys.maxsize:
+        raise ValueError(f"the strides of an array with the shape {extents} do not fit in 64 bits")
     return extents, element, size
 
 
@@ -304,9 +307,7 @@ def empty(device: Device, shape: Shape, dtype: DTypeLike) -> Array:
 
 def zeros(device: Device, shape: Shape, dtype: DTypeLike, stream: Stream | None) -> Array:
     _copies.check_stream(stream, [device])
-    result = empty(device, shape, dtype)
-    result._fill(_copies.stream_of(device, stream), b"\0")
-    return result
+    return Array(device, *_layout(shape, dtype), _copies.stream_of(device, stream))
 
 
 def full(device: Device, shape: Shape, value: Any, dtype: DTypeLike | None, stream: Stream | None) -> Array:

@@ -69,8 +69,8 @@ def number_places(dtype: np.dtype[Any]) -> NDArray[np.int8]:
         item = number_places(dtype.base)
         return np.tile(item, dtype.itemsize // max(item.size, 1))
     if dtype.kind != "V" or dtype.fields is None:
-        moves = np.arange(dtype.itemsize - 1, -dtype.itemsize, -2, np.int8)
-        return 8 + moves * np.int8(not dtype.isnative)
+        moves = np.arange(dtype.itemsize - 1, -dtype.itemsize, -2)
+        return np.array(8 + moves * (not dtype.isnative), np.int8)
     places = np.full(dtype.itemsize, -1, np.int8)
     for field, offset, *_ in dtype.fields.values():
         inner = number_places(field)
@@ -95,10 +95,12 @@ def _moves_whole(target: AnyArray, source: AnyArray, fresh: bool) -> bool:
 
 def cast_into(target: NDArray[Any], source: NDArray[Any]) -> None:
     """NumPy's assignment, but floats become integers as they do in kernels."""
+    if np.may_share_memory(target, source):  # NumPy misses some overlaps, such as that of `a[::2] = a[:n]`.
+        source = source.copy()
     if target.dtype == source.dtype:
         target[...] = source
     elif target.dtype.names and source.dtype.names and len(target.dtype.names) == len(source.dtype.names):
-        source = np.broadcast_to(source.copy(), (1,) * (source.ndim - target.ndim) + target.shape)
+        source = np.broadcast_to(source, (1,) * (source.ndim - target.ndim) + target.shape)
         for to, of in zip(target.dtype.names, source.dtype.names or (), strict=True):
             spread = (1,) * (target.dtype[to].ndim - source.dtype[of].ndim)
             cast_into(target[to], source[of].reshape(source.shape + spread + source.dtype[of].shape))

@@ -22,15 +22,23 @@ _found: dict[str, Device] = {}
 class Device(_native.Device):
     """A processor with its memory. `kern.device` gives one; `with device:` makes it this thread's current one."""
 
-    def __init__(self, id: str, shares_host_memory: bool = True) -> None:
-        super().__init__(id, shares_host_memory)
-        self._streams: dict[int, weakref.ref[Stream]] = {}
-        self._unreported: list[Error] = []  # The failures of streams that were dropped before any wait.
+    _streams: dict[int, weakref.ref[Stream]]
+    _unreported: list[Error]  # The failures of streams that were dropped before any wait.
+
+    def __init__(self, *arguments: object) -> None:
+        raise TypeError("there is one object for each device, and kern.device(name) gives it")
+
+    @classmethod
+    def _open(cls, id: str, shares_host_memory: bool = True) -> Self:
+        self = cls.__new__(cls)
+        _native.Device.__init__(self, id, shares_host_memory)
+        self._streams, self._unreported = {}, []
+        return self
 
     @functools.cached_property
     def default_stream(self) -> Stream:
         """Where work goes that names no stream. All threads share it."""
-        return Stream(self, default=True)
+        return Stream(self, _default=True)
 
     @array_errors
     def array(self, data: ArrayLike, dtype: DTypeLike | None = None, *, stream: Stream | None = None) -> _arrays.Array:
@@ -66,9 +74,7 @@ class Device(_native.Device):
 
     def stream(self) -> Stream:
         """A new stream, whose work may run beside that of the others."""
-        stream = Stream(self, default=False)
-        self._streams[id(stream)] = weakref.ref(stream)
-        return stream
+        return Stream(self)
 
     @unburied
     def synchronize(self) -> None:
@@ -109,9 +115,11 @@ class Stream(_native.Stream):
 
     _owned = False
 
-    def __init__(self, device: Device, default: bool) -> None:
-        super().__init__(device, default)
-        self._owned = not default
+    def __init__(self, device: Device, *, _default: bool = False) -> None:
+        super().__init__(device, _default)
+        self._owned = not _default
+        if self._owned:
+            device._streams[id(self)] = weakref.ref(self)
 
     def record(self) -> Event:
         """An event that happens when the work queued so far has finished."""
@@ -164,7 +172,7 @@ def _require_event(event: object) -> Event:
 def find(name: str) -> Device:
     """The one object for a device. An empty name gives the default device, whatever `with` block the thread is in."""
     found = _native.find_device(name)
-    return _found.get(found) or _found.setdefault(found, Device(found))
+    return _found.get(found) or _found.setdefault(found, Device._open(found))
 
 
 @public

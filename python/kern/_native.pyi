@@ -94,8 +94,10 @@ def to_native(dtype: np.dtype[Any]) -> np.dtype[Any]:
 def pinned_bytes(device: Device, size: int) -> NDArray[np.uint8]: ...
 
 class Array:
-    def __init__(self, device: Device, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> None:
-        """Allocates `size` bytes."""
+    def __init__(
+        self, device: Device, shape: tuple[int, ...], dtype: np.dtype[Any], size: int, clear_on: Stream | None = None
+    ) -> None:
+        """Allocates `size` bytes, which are zeros if a stream is given."""
 
     @property
     def ndim(self) -> int: ...

@@ -15,7 +15,7 @@ from ._devices import Device, Stream
 from ._errors import LaunchError
 
 _ALIGNMENT = 16
-_OVERLAP_EFFORT = 100_000
+_OVERLAP_EFFORT: Any = 100_000  # NumPy's stubs allow only 0 and -1.
 
 
 class Staging:

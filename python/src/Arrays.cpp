@@ -60,11 +60,16 @@ void destroyBuffer(void *buffer) noexcept {
   withoutGil([&] { return kern_buffer_destroy(static_cast<kern_buffer *>(buffer)), 0; });
 }
 
+/// If there is a stream, the array is cleared on it.
 nb::object allocate(decltype(kern_buffer_create) *create, const Device &device, size_t size, const Sizes &shape,
-                    nb::handle dtype) {
+                    nb::handle dtype, const Stream *stream = nullptr) {
   kern_buffer *buffer = nullptr;
   check(withoutGil([&] { return create(device.handle, size, &buffer); }));
-  return describe(kern_buffer_address(buffer), shape, nullptr, dtype, nb::capsule(buffer, destroyBuffer));
+  nb::capsule owner(buffer, destroyBuffer);
+  void *address = kern_buffer_address(buffer);
+  if (stream && !kern_buffer_zeroed(buffer))
+    check(withoutGil([&] { return kern_fill(stream->handle, address, "", 1, size); }));
+  return describe(address, shape, nullptr, dtype, owner);
 }
 
 /// An array of the same class as `self`, on its device.
@@ -161,10 +166,12 @@ void defineArrays(nb::module_ &module) {
   auto forward = [](const char *name) { return [name](const Array &self) { return nb::getattr(self.layout, name); }; };
   auto type =
       nb::class_<Array>(module, "Array")
-          .def("__init__",
-               [](Array *self, Device &device, const Sizes &shape, nb::handle dtype, size_t size) {
-                 new (self) Array{device, allocate(kern_buffer_create, device, size, shape, dtype)};
-               })
+          .def(
+              "__init__",
+              [](Array *self, Device &device, const Sizes &shape, nb::handle dtype, size_t size, const Stream *stream) {
+                new (self) Array{device, allocate(kern_buffer_create, device, size, shape, dtype, stream)};
+              },
+              nb::arg("device"), nb::arg("shape"), nb::arg("dtype"), nb::arg("size"), nb::arg("clear_on") = nb::none())
           .def_prop_ro("device", [](const Array &self) { return nb::find(self.device); })
           .def_prop_ro("dtype", forward("dtype"))
           .def_prop_ro("shape", forward("shape"))

@@ -119,6 +119,15 @@ TEST(Memory, CountsLiveBuffersButNotPinnedOnes) {
   EXPECT_EQ(used(), before);
 }
 
+TEST(Memory, FreshPagesAreKnownToBeZero) {
+  for (size_t size : {100, 4 << 20}) {
+    kern_buffer *buffer = nullptr;
+    must(kern_buffer_create(findDevice("cpu"), size, &buffer));
+    EXPECT_EQ(kern_buffer_zeroed(buffer), size > 100);
+    kern_buffer_destroy(buffer);
+  }
+}
+
 TEST(Memory, RunningOutIsAnError) {
   kern_buffer *buffer = nullptr;
   for (size_t size : {size_t{1} << 62, SIZE_MAX - 100, SIZE_MAX})

@@ -30,6 +30,7 @@ class Memory : public Resource {
 public:
   void *address = nullptr; ///< For kernels.
   void *host = nullptr;    ///< For the host, if it is Placement::Mapped.
+  bool zeroed = false;     ///< At first, though its placement may not promise that.
 };
 
 /// The kernels of one artifact, ready to run. It outlives the work that uses it.

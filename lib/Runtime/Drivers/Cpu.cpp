@@ -52,6 +52,7 @@ private:
       return;
     mapping = {static_cast<char *>(start), size + kHugePage};
     address = mapping.data() + -reinterpret_cast<uintptr_t>(start) % kHugePage;
+    zeroed = true;
     if (huge)
       madvise(address, size, MADV_HUGEPAGE);
   }

@@ -14,7 +14,10 @@ extern "C" {
 /* One option. Both strings end with NUL, and are read only during the call.
  *
  *   target         "host" (the default), "x86-64-v3", "sm_90" and so on; see kern_device_target.
- *   emit           "artifact" (the default), "ptx", "llvm", "assembly" or "spirv".
+ *   emit           "artifact" (the default), "ptx", "llvm", "assembly" or "spirv"; "code" for whichever of PTX, assembly
+ *                  and SPIR-V the target has; or "ir" for the IR after `stage`, as text.
+ *   stage          "generic" (the default), "concrete", "gpu", "llvm", or a stage's flag in kern-opt, such as
+ *                  "kern-insert-checks". The "kern-" may be left out.
  *   kernel         Compile only this kernel or instance. The artifact's entry has the same name.
  *   program        Compile only this program.
  *   rank           The axes of the index space, "1" to "3", if `kernel` names a generic kernel.
@@ -43,6 +46,37 @@ const void *kern_compilation_output(const kern_compilation *compilation, size_t 
 
 /* The errors and warnings as lines of text; empty if there were none. It lives as long as `compilation`. */
 const char *kern_compilation_diagnostics(const kern_compilation *compilation);
+
+/* A place in the source, or in the file that the source's locations name. Lines and columns count from 1. */
+typedef struct kern_place {
+  const char *file; /* Empty if there is no place. */
+  unsigned line;    /* 0 if it is not known. */
+  unsigned column;  /* Likewise. */
+} kern_place;
+
+/* One function in a chain of calls. The struct may grow at its end, so it is only ever reached through a pointer. */
+typedef struct kern_frame {
+  const char *function;               /* Empty if it is not known. */
+  kern_place place;                   /* Within the function: the next call, or the fault itself. */
+  size_t parameter_count;             /* The length of the next two. */
+  const char *const *parameter_names; /* As the function declares them. */
+  const char *const *parameter_types; /* What it was specialized for, such as "f32", "View[u8, 2 axes]" or "3". */
+  size_t omitted;                     /* How many calls are left out between this one and the next. */
+} kern_frame;
+
+typedef enum kern_severity { KERN_SEVERITY_ERROR, KERN_SEVERITY_WARNING, KERN_SEVERITY_NOTE } kern_severity;
+
+/* An error, a warning, or a note on the one before. Like kern_frame, it may grow at its end. */
+typedef struct kern_diagnostic {
+  kern_severity severity;
+  const char *message; /* Without the place. */
+  kern_place place;
+  size_t frame_count;              /* May be 0. */
+  const kern_frame *const *frames; /* The calls that lead to `place`, outermost first. */
+} kern_diagnostic;
+
+/* The diagnostic numbered `index`, from 0, or null past the last. It and its strings live as long as `compilation`. */
+const kern_diagnostic *kern_compilation_diagnostic(const kern_compilation *compilation, size_t index);
 
 /* `compilation` may be null. */
 void kern_compilation_destroy(kern_compilation *compilation);

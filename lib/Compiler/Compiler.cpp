@@ -5,6 +5,7 @@
 #include "kern/Compiler/Pipeline.h"
 #include "kern/Conversion/Passes.h"
 #include "kern/Dialect/Ops.h"
+#include "kern/Transforms/Passes.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Verifier.h"
@@ -22,8 +23,10 @@ bool CompileOptions::set(StringRef name, StringRef value) {
   bool isPositive = !value.getAsInteger(10, number) && number > 0;
   if (name == "target")
     target = value;
-  else if (name == "emit" && is_contained({"artifact", "ptx", "llvm", "assembly", "spirv"}, value))
+  else if (name == "emit" && is_contained({"artifact", "ptx", "llvm", "assembly", "spirv", "code", "ir"}, value))
     emit = value;
+  else if (name == "stage")
+    stage = value;
   else if (name == "kernel" && !value.empty())
     kernel = value;
   else if (name == "program" && !value.empty())
@@ -116,6 +119,40 @@ static LogicalResult chooseTarget(ModuleOp module, const CompileOptions &options
   return success();
 }
 
+/// The stages that come before the IR that `name` asks for. The simplifier after a stage belongs to it.
+static FailureOr<ArrayRef<Stage>> stagesUpTo(StringRef name, MLIRContext *context) {
+  StringRef flag = llvm::StringSwitch<StringRef>(name)
+                       .Case("concrete", "inline")
+                       .Case("gpu", "convert-kern-to-gpu")
+                       .Case("llvm", "lower-to-target")
+                       .Default(name);
+  flag.consume_front("kern-");
+  if (flag == "generic")
+    return ArrayRef<Stage>();
+  SmallVector<StringRef> names = {"generic", "concrete", "gpu", "llvm"};
+  for (auto [position, stage] : enumerate(pipeline())) {
+    StringRef own = stage.name;
+    own.consume_front("kern-");
+    bool isSimplified = position + 1 < pipeline().size() && pipeline()[position + 1].run == simplify;
+    if (own == flag)
+      return pipeline().take_front(position + (isSimplified ? 2 : 1));
+    if (stage.run != simplify)
+      names.push_back(own);
+  }
+  return emitError(UnknownLoc::get(context))
+         << "there is no stage '" << name << "'; the stages are " << llvm::join(names, ", ");
+}
+
+static FailureOr<std::string> printStage(ModuleOp module, StringRef name) {
+  FailureOr<ArrayRef<Stage>> stages = stagesUpTo(name, module.getContext());
+  if (failed(stages) || any_of(*stages, [&](const Stage &stage) { return failed(stage.run(module)); }))
+    return failure();
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module->print(stream);
+  return text;
+}
+
 static FailureOr<std::string> compileModule(ModuleOp module, const CompileOptions &options) {
   if (failed(chooseTarget(module, options)) ||
       ((!options.kernel.empty() || !options.program.empty()) && failed(selectEntry(module, options))))
@@ -124,6 +161,8 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
     return emitError(module.getLoc()) << "there is nothing to compile: the file has no concrete kernel, and no "
                                       << "kern.instance of a generic one";
   overrideKernelOptions(module, options);
+  if (options.emit == "ir")
+    return printStage(module, options.stage);
 
   ArtifactBuilder artifact;
   auto before = [&](const Stage &stage) {
@@ -139,6 +178,7 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
   CodeForm form = llvm::StringSwitch<CodeForm>(options.emit)
                       .Case("llvm", CodeForm::LLVM)
                       .Case("assembly", CodeForm::Assembly)
+                      .Case("code", targetOf(module).kind == "cpu" ? CodeForm::Assembly : CodeForm::Loadable)
                       .Default(CodeForm::Loadable);
   FailureOr<std::string> code = findBackend(module)->serialize(module, form);
   if (failed(code) || options.emit != "artifact")
@@ -147,7 +187,7 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
 }
 
 std::optional<std::string> compile(StringRef source, StringRef name, const CompileOptions &options,
-                                   raw_ostream &diagnostics) {
+                                   raw_ostream &diagnostics, std::vector<Finding> *findings) {
   std::unique_ptr<llvm::MemoryBuffer> buffer = prepareSource(source, name, diagnostics);
   if (!buffer)
     return std::nullopt;
@@ -171,6 +211,11 @@ std::optional<std::string> compile(StringRef source, StringRef name, const Compi
         return failure();
       diagnostics << name << ": error: " << diagnostic << '\n';
       return success();
+    });
+    context.getDiagEngine().registerHandler([&](Diagnostic &diagnostic) {
+      if (findings)
+        appendFindings(diagnostic, *findings);
+      return failure();
     });
     if (OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context))
       if (FailureOr<std::string> result = compileModule(*module, options); succeeded(result))

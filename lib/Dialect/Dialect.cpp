@@ -36,6 +36,8 @@ Operation *KernDialect::materializeConstant(OpBuilder &builder, Attribute value,
 LogicalResult KernDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
   if (attribute.getName().strref().starts_with(kLowLevelPrefix))
     return success();
+  if (attribute.getName() == kInPlaceAttribute && isa<NumericOpInterface, OperatorOp>(op))
+    return success();
   if (attribute.getName() != kTargetAttribute)
     return op->emitError() << "the dialect has no attribute " << attribute.getName();
   auto name = dyn_cast<StringAttr>(attribute.getValue());

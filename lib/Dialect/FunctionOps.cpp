@@ -167,7 +167,7 @@ std::string kern::escapeMessage(StringRef text) {
   return message;
 }
 
-static LogicalResult verifyMessage(Operation *op, StringRef message, ValueRange values) {
+LogicalResult kern::verifyMessage(Operation *op, StringRef message, ValueRange values) {
   auto pieces = splitMessage(message);
   if (!pieces)
     return op->emitOpError("has a stray brace in its text; write '{{' or '}}' for one");

@@ -15,9 +15,14 @@ LogicalResult LiteralOp::verify() {
 LogicalResult VarOp::verify() {
   for (OpOperand &use : getResult().getUses()) {
     Operation *user = use.getOwner();
-    if (!isa<ReadOp>(user) && !(isa<AssignOp>(user) && use.getOperandNumber() == 1))
+    if (!isa<ReadOp, AssignOp, ModifyOp, CaptureOp>(user) || use.getOperandNumber() != (isa<AssignOp>(user) ? 1 : 0))
       return user->emitError() << "the variable " << getLabelAttr() << " is used as a value; read it with kern.read";
   }
+  auto parameter = dyn_cast_if_present<BlockArgument>(getInitial());
+  bool isParameter = parameter && isa<RoutineOpInterface>(parameter.getOwner()->getParentOp()) &&
+                     parameter.getOwner() == (*this)->getBlock();
+  if (getReference() && !isParameter)
+    return emitOpError("is a reference, so it must start as a parameter, directly in the function's body");
   return success();
 }
 
@@ -27,10 +32,35 @@ static LogicalResult verifyVariable(Operation *op, Value variable) {
 
 LogicalResult ReadOp::verify() { return verifyVariable(*this, getVariable()); }
 LogicalResult AssignOp::verify() { return verifyVariable(*this, getVariable()); }
+LogicalResult ModifyOp::verify() {
+  return getPath().empty() ? emitOpError("needs a key; kern.assign changes a whole variable")
+                           : verifyVariable(*this, getVariable());
+}
+
+LogicalResult CaptureOp::verify() {
+  if (!all_of(getResult().getUsers(), llvm::IsaPred<ClosureOp>))
+    return emitOpError("serves kern.closure alone");
+  return verifyVariable(*this, getVariable());
+}
+
+LogicalResult ProvideOp::verify() {
+  return isa<KernelOp>((*this)->getParentOp()) ? success()
+                                               : LogicalResult(emitOpError("must stand directly in a kernel's body"));
+}
+
+LogicalResult RaiseOp::verify() {
+  return getValues().empty() ? success() : verifyMessage(*this, getMessage(), getValues());
+}
+
+LogicalResult RefuseOp::verify() { return verifyMessage(*this, getMessage(), getValues()); }
 
 LogicalResult ApplyOp::verify() {
-  if (getKeywordsAttr() && getKeywordsAttr().size() > getArguments().size())
+  int64_t positional = std::ssize(getArguments()) - (getKeywordsAttr() ? std::ssize(getKeywordsAttr()) : 0);
+  if (positional < 0)
     return emitOpError("has more keywords than arguments");
+  for (int64_t position : getSpread().value_or(ArrayRef<int64_t>()))
+    if (position < 0 || position >= positional)
+      return emitOpError() << "spreads argument " << position << ", which is not one of those without a keyword";
   return success();
 }
 

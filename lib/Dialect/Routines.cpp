@@ -231,6 +231,10 @@ LogicalResult FuncOp::verifyRegions() {
       if (!is_contained(getNames(), entry.getName()) || !isa<FlatSymbolRefAttr>(entry.getValue()))
         return emitOpError() << "has a default for " << entry.getName()
                              << ", which must be a parameter, and name a function";
+  if (getVariadic() && (*getVariadic() >= getNames().size() || !isGeneric()))
+    return emitOpError("has 'variadic', which must be the position of a generic parameter");
+  if (getPositional() > getNames().size())
+    return emitOpError("has fewer parameters than 'positional' says");
   return verifyRoutine(*this, 0, getResults());
 }
 

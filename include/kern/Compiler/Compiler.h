@@ -1,6 +1,8 @@
 // Source and options in; code and diagnostics out.
 #pragma once
 
+#include "kern/Compiler/Diagnostics.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -10,6 +12,7 @@ namespace kern {
 struct CompileOptions {
   std::string target;
   std::string emit = "artifact";
+  std::string stage = "generic";
   std::string kernel;
   std::string program;
   unsigned rank = 1;
@@ -23,9 +26,9 @@ struct CompileOptions {
   bool set(llvm::StringRef name, llvm::StringRef value);
 };
 
-/// Gives nothing on an error. Errors and warnings go to `diagnostics`.
+/// Gives nothing on an error. Errors and warnings go to `diagnostics` as text, and to `findings` if it is given.
 std::optional<std::string> compile(llvm::StringRef source, llvm::StringRef name, const CompileOptions &options,
-                                   llvm::raw_ostream &diagnostics);
+                                   llvm::raw_ostream &diagnostics, std::vector<Finding> *findings = nullptr);
 
 /// The source as MLIR's parser needs it. Null, with an error in `diagnostics`, if the parser must not be given it.
 std::unique_ptr<llvm::MemoryBuffer> prepareSource(llvm::StringRef source, llvm::StringRef name,

@@ -58,7 +58,10 @@ def Kern_TypeClass : Kern_Enum<"TypeClass", "class of types", [
   I32EnumAttrCase<"Bool", 0, "bool">, I32EnumAttrCase<"Integer", 1, "integer">, I32EnumAttrCase<"Signed", 2, "signed">,
   I32EnumAttrCase<"Unsigned", 3, "unsigned">, I32EnumAttrCase<"Float", 4, "float">,
   I32EnumAttrCase<"Number", 5, "number">, I32EnumAttrCase<"View", 6, "view">, I32EnumAttrCase<"Tuple", 7, "tuple">,
-  I32EnumAttrCase<"Struct", 8, "struct">, I32EnumAttrCase<"Array", 9, "array">]>;
+  I32EnumAttrCase<"Struct", 8, "struct">, I32EnumAttrCase<"Array", 9, "array">,
+  I32EnumAttrCase<"Weak", 10, "weak">, I32EnumAttrCase<"Constant", 11, "constant">,
+  I32EnumAttrCase<"Record", 12, "record">, I32EnumAttrCase<"Function", 13, "function">,
+  I32EnumAttrCase<"String", 14, "string">, I32EnumAttrCase<"Type", 15, "type">]>;
 
 //===----------------------------------------------------------------------===//
 // Types and attributes

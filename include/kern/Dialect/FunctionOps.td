@@ -14,12 +14,14 @@ class Kern_RoutineOp<string mnemonic, dag options>
 }
 
 def Kern_FuncOp : Kern_RoutineOp<"func", (ins OptionalAttr<TypeArrayAttr>:$result_types,
-                                              OptionalAttr<DictionaryAttr>:$defaults, UnitAttr:$outline)> {
+                                              OptionalAttr<DictionaryAttr>:$defaults, UnitAttr:$outline,
+                                              OptionalAttr<I64Attr>:$variadic, OptionalAttr<I64Attr>:$positional)> {
   let summary = "A function that kernels call";
   let description = [{
     A generic function returns one value, which is `none` if it just ends. `defaults = {scale = @two}` names functions
-    without parameters that give the defaults. A concrete function has typed parameters or an
-    arrow, and ends with its only `kern.return`.
+    without parameters that give the defaults. With `variadic = 1`, parameter 1 takes the remaining arguments as a
+    tuple. With `positional = 2`, only the first two can be given without a keyword. A concrete function has typed
+    parameters or an arrow, and ends with its only `kern.return`.
 
     Calls are inlined, unless the function is marked `outline`: it then stays scalar and out of the way, which suits a
     rare slow path. The mark counts only on a function that takes and gives numbers, and cannot fail or print.
@@ -152,6 +154,8 @@ def Kern_AssertOp : Kern_Op<"assert"> {
   let description = [{
     `kern.assert %ok, "{} is too large"(%n) : i1, si64`. The thread stops, and the next wait on the stream reports the
     message, which can quote three numbers at most. One marked `bounds` is a bounds check, and goes if those are off.
+    In a generic function compile-time values do not count, further numbers are shown as `...`, and a condition that
+    is false at compile time makes it a `kern.raise`.
   }] # format;
   let arguments = (ins Kern_Bool:$condition, StrAttr:$message, Variadic<Kern_Any>:$values, UnitAttr:$bounds);
   let assemblyFormat = [{

@@ -12,8 +12,8 @@ class Kern_GenericValueOp<string mnemonic, list<Trait> traits = []> : Kern_Gener
 def Kern_LiteralOp : Kern_GenericValueOp<"literal"> {
   let summary = "A compile-time value";
   let description = [{
-    An integer (of up to 255 bits), a float (`0.1`, `1.0e-9`, `inf`, `nan`), `true`, `false`, a string, `none`, a type or
-    a function (`@f`). Integers and floats are *weak*: they take the type of the typed value that they meet.
+    An integer (of up to 255 bits), a float (`0.1`, `1.0e-9`, `inf`, `nan`), `true`, `false`, a string, `none`, a type, or
+    a function or class (`@f`). Integers and floats are *weak*: they take the type of the typed value that they meet.
   }];
   let arguments = (ins AnyAttr:$value);
   let assemblyFormat = "custom<Literal>($value) attr-dict";
@@ -23,11 +23,17 @@ def Kern_LiteralOp : Kern_GenericValueOp<"literal"> {
 def Kern_VarOp : Kern_GenericValueOp<"var"> {
   let summary = "A variable";
   let description = [{
-    `%n = kern.var "n"`, or `kern.var "x" = %x` for a parameter, whose value stays weak. Only `kern.read` and
-    `kern.assign` may use the result. Where paths join, a variable has the promotion of its types; an unassigned number
-    reads 0. One marked `{temporary}` holds part of an expression, so a weak integer stays weak in it.
+    `%n = kern.var "n"`, or `kern.var "x" = %x` for a parameter, whose value stays weak. Only `kern.read`,
+    `kern.assign`, `kern.modify` and `kern.capture` may use the result. Where paths join, a variable has the promotion
+    of its types; an unassigned number reads 0. One marked `{temporary}` holds part of an expression, so a weak integer
+    stays weak in it.
+
+    A parameter's variable that is marked `{reference}` names the caller's argument until it is assigned: `kern.modify`
+    then changes the variable, field or element that the caller passed. That is the place from which the argument's own
+    `kern.read`, `kern.get` and `kern.load` ops took it. An argument that is computed is a copy. A parameter that is not
+    changed is a copy of an element too.
   }];
-  let arguments = (ins StrAttr:$label, Optional<Kern_Auto>:$initial, UnitAttr:$temporary);
+  let arguments = (ins StrAttr:$label, Optional<Kern_Auto>:$initial, UnitAttr:$temporary, UnitAttr:$reference);
   let assemblyFormat = "$label (`=` $initial^)? attr-dict";
   let hasVerifier = 1;
 }
@@ -52,10 +58,51 @@ def Kern_UpdateOp : Kern_GenericValueOp<"update"> {
   let summary = "Assigns to a part of a value";
   let description = [{
     `%new = kern.update %base[%k1, %k2] = %v` is `base[k1][k2] = v`, where a string key names a field. Once the path
-    enters a view, that part alone is stored to memory. The result is the new base, to assign to its variable.
+    enters a view, that part alone is stored to memory. The result is the new base. If that differs from the old
+    one and is not used, the change would be lost, which is an error.
   }];
   let arguments = (ins Kern_Auto:$base, Variadic<Kern_Auto>:$path, Kern_Auto:$value);
   let assemblyFormat = "$base `[` $path `]` `=` $value attr-dict";
+}
+
+def Kern_ModifyOp : Kern_GenericOp<"modify"> {
+  let summary = "Assigns to a part of a variable";
+  let description = [{
+    `kern.modify %p[%k1, %k2] = %v` is `kern.update` on what the variable names. Unlike `kern.assign`, it reaches the
+    caller through a `{reference}`.
+  }];
+  let arguments = (ins Kern_Auto:$variable, Variadic<Kern_Auto>:$path, Kern_Auto:$value);
+  let assemblyFormat = "$variable `[` $path `]` `=` $value attr-dict";
+  let hasVerifier = 1;
+}
+
+def Kern_CaptureOp : Kern_GenericValueOp<"capture"> {
+  let summary = "A variable itself, for a closure";
+  let description = [{
+    `%c = kern.capture %n` is an operand of `kern.closure`. In that function, `kern.var "n" = %parameter` is the same
+    variable, to read and to assign. A closure that outlives the variable keeps its last value, and cannot change it.
+  }];
+  let arguments = (ins Kern_Auto:$variable);
+  let assemblyFormat = "$variable attr-dict";
+  let hasVerifier = 1;
+}
+
+def Kern_ProvideOp : Kern_GenericOp<"provide"> {
+  let summary = "Gives a value to every function that the kernel calls";
+  let description = [{
+    `kern.provide "weights" = %w` stands directly in a kernel's body, once for each key. The value becomes a hidden
+    argument of the functions that ask for it, and of their callers.
+  }];
+  let arguments = (ins StrAttr:$key, Kern_Auto:$value);
+  let assemblyFormat = "$key `=` $value attr-dict";
+  let hasVerifier = 1;
+}
+
+def Kern_ProvidedOp : Kern_GenericValueOp<"provided"> {
+  let summary = "The value that the kernel has provided";
+  let description = [{ `%w = kern.provided "weights"`, at any depth of calls. }];
+  let arguments = (ins StrAttr:$key);
+  let assemblyFormat = "$key attr-dict";
 }
 
 def Kern_FromEndOp : Kern_GenericValueOp<"from_end"> {
@@ -75,7 +122,7 @@ def Kern_UnpackOp : Kern_GenericOp<"unpack"> {
 
 def Kern_TypeofOp : Kern_GenericValueOp<"typeof"> {
   let summary = "The type of a value, as a compile-time value";
-  let description = "A weak integer gives `si64`, and a weak float `f64`.";
+  let description = "A weak integer gives `si64`, a weak float `f64`, and a record its class.";
   let arguments = (ins Kern_Auto:$value);
   let assemblyFormat = "$value attr-dict";
 }
@@ -85,6 +132,9 @@ def Kern_IsaOp : Kern_GenericValueOp<"isa"> {
   let description = [{
     `kern.isa %t, integer`. The classes are `bool`, `integer`, `signed`, `unsigned`, `float`, `number` (an integer or a
     float), `view`, `tuple`, `struct` and `array`. An operand that is no type stands for its own type.
+
+    These test the operand itself: `weak`, `constant` (wholly known at compile time), `record`, `function`, `string` and
+    `type` (a type or a class).
   }];
   let arguments = (ins Kern_Auto:$value, Kern_TypeClass:$typeClass);
   let assemblyFormat = "$value `,` $typeClass attr-dict";
@@ -99,7 +149,7 @@ def Kern_SupportsOp : Kern_GenericValueOp<"supports"> {
 
 def Kern_ClosureOp : Kern_GenericValueOp<"closure"> {
   let summary = "A function with its first arguments bound";
-  let description = "`kern.closure @f(%a, %b)` captures the values that they have now.";
+  let description = "`kern.closure @f(%a, %b)` holds the values that they have now, or the variables of `kern.capture`.";
   let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<Kern_Auto>:$captures);
   let assemblyFormat = "$callee `(` $captures `)` attr-dict";
 }
@@ -108,9 +158,11 @@ def Kern_ApplyOp : Kern_GenericValueOp<"apply"> {
   let summary = "Calls a value";
   let description = [{
     `kern.apply %f(%a, %b)`. Calling a number type casts; calling a struct or array type builds one, and casts its
-    items. With `keywords ["k"]`, the last arguments go to the parameters or fields of those names.
+    items. With `keywords ["k"]`, the last arguments go to the parameters or fields of those names. With
+    `{spread = array<i64: 1>}`, argument 1 is a tuple that stands for its items.
   }];
-  let arguments = (ins Kern_Auto:$callee, Variadic<Kern_Auto>:$arguments, OptionalAttr<StrArrayAttr>:$keywords);
+  let arguments = (ins Kern_Auto:$callee, Variadic<Kern_Auto>:$arguments, OptionalAttr<StrArrayAttr>:$keywords,
+                       OptionalAttr<DenseI64ArrayAttr>:$spread);
   let assemblyFormat = "$callee `(` $arguments `)` (`keywords` $keywords^)? attr-dict";
   let hasVerifier = 1;
 }
@@ -180,7 +232,32 @@ def Kern_ContinueOp : Kern_LoopExitOp<"continue", "Goes on with the next iterati
 
 def Kern_RaiseOp : Kern_GenericOp<"raise", [Terminator]> {
   let summary = "Fails with a message";
-  let description = "At run time it is a failed `kern.assert`. A function that raises on every path does not compile.";
+  let description = [{
+    At run time it is a failed `kern.assert`. A function that raises on every path does not compile. With values, as in
+    `kern.raise "{} is too large"(%n)`, the text is a format like that of `kern.assert`; without, it is plain.
+  }];
+  let arguments = (ins StrAttr:$message, Variadic<Kern_Auto>:$values);
+  let assemblyFormat = "$message (`` `(` $values^ `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Kern_RefuseOp : Kern_GenericOp<"refuse"> {
+  let summary = "A compile error that says what values are";
+  let description = [{
+    `kern.refuse "'x' must be a float, but it is {}"(%x)` is an error if the specializer reaches it. Each `{}` stands for
+    the next value's type or constant; `{{` and `}}` are braces.
+  }];
+  let arguments = (ins StrAttr:$message, Variadic<Kern_Auto>:$values);
+  let assemblyFormat = "$message (`` `(` $values^ `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Kern_UnusableOp : Kern_GenericValueOp<"unusable"> {
+  let summary = "Stands for a value that a kernel cannot have";
+  let description = [{
+    It can be passed, stored in a variable or a record, and tested with `kern.same` and `kern.isa`. Any other use is a
+    compile error with this message.
+  }];
   let arguments = (ins StrAttr:$message);
   let assemblyFormat = "$message attr-dict";
 }

@@ -60,6 +60,12 @@ std::optional<llvm::SmallVector<std::string>> splitMessage(llvm::StringRef messa
 /// The message that stands for `text` itself.
 std::string escapeMessage(llvm::StringRef text);
 
+/// Refuses a message that does not have one `{}` for each value.
+mlir::LogicalResult verifyMessage(mlir::Operation *op, llvm::StringRef message, mlir::ValueRange values);
+
+/// A type as users of any front end write it: `i32`, `u8`, `bool`, `Point`, `View[f32, 2 axes]`.
+std::string spell(mlir::Type type);
+
 /// The name that users know a symbol by. Passes name what they derive from `f` as `f$suffix`.
 inline llvm::StringRef sourceName(llvm::StringRef symbol) { return symbol.split('$').first; }
 
@@ -68,6 +74,9 @@ inline constexpr llvm::StringLiteral kTargetAttribute = "kern.target";
 
 /// The target that the module of `op` names, else the portable one.
 TargetDescription targetOf(mlir::Operation *op);
+
+/// Marks a generic numeric op, or a kern.operator, whose first operand's class may do the work in place.
+inline constexpr llvm::StringLiteral kInPlaceAttribute = "kern.in_place";
 
 /// The start of the name of each attribute of the low-level form; LowLevel.h lists them.
 inline constexpr llvm::StringLiteral kLowLevelPrefix = "kern.low.";

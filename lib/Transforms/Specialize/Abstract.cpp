@@ -2,8 +2,6 @@
 
 #include "kern/Dialect/ViewTypes.h"
 
-#include "llvm/Support/FormatVariadic.h"
-
 using namespace mlir;
 
 namespace kern {
@@ -11,7 +9,15 @@ namespace kern {
 using Kind = Abstract::Kind;
 
 Abstract Abstract::ofItems(Kind kind, std::vector<Abstract> items, Attribute constant) {
-  return {.kind = kind, .constant = constant, .children = std::make_shared<std::vector<Abstract>>(std::move(items))};
+  return ofKind(kind, constant).withItems(std::move(items));
+}
+
+Abstract Abstract::withItems(std::vector<Abstract> items) const {
+  for (Abstract &item : items)
+    item.origin = {};
+  Abstract result = *this;
+  result.children = std::make_shared<std::vector<Abstract>>(std::move(items));
+  return result;
 }
 
 Abstract Abstract::ofConstant(TypedAttr constant) {
@@ -64,40 +70,37 @@ Type Abstract::runtimeType(MLIRContext *context) const {
   return TupleType::get(context, types);
 }
 
-std::string Abstract::describe() const {
-  switch (kind) {
-  case Kind::Number:
-    if (isWeakInteger())
-      return "the integer " + toString(cast<IntegerAttr>(constant).getValue(), 10, /*Signed=*/true);
-    return weak ? "a weak float" : llvm::formatv("{0}", type).str();
-  case Kind::Opaque:
-    return llvm::formatv("{0}", type);
-  case Kind::Tuple: {
-    constexpr size_t kShown = 6;
-    SmallVector<std::string> shown;
-    for (const Abstract &item : items().take_front(kShown))
-      shown.push_back(item.is(Kind::Tuple) ? "a tuple" : item.describe());
-    return "a tuple (" + llvm::join(shown, ", ") + (items().size() > kShown ? ", ...)" : ")");
-  }
-  case Kind::Range:
-    return "a range";
-  case Kind::Function:
-    return "the function '" + cast<StringAttr>(constant).str() + "'";
-  case Kind::Type:
-    return llvm::formatv("the type {0}", constant);
-  case Kind::String:
-    return llvm::formatv("the string {0}", constant);
-  case Kind::None:
-    return "none";
-  default:
-    return "no value";
-  }
+bool Abstract::holds(function_ref<bool(const Abstract &)> test) const {
+  return test(*this) || any_of(items(), [&](const Abstract &item) { return item.holds(test); });
+}
+
+bool Abstract::isStatic() const {
+  return isMember() || is(Kind::Type) || is(Kind::Class) || is(Kind::String) || is(Kind::None) ||
+         (is(Kind::Function) && items().empty());
+}
+
+bool Abstract::isConstant() const {
+  return !holds([](const Abstract &part) { return (part.type && !part.constant) || part.isVariable(); });
+}
+
+std::optional<unsigned> Abstract::findField(Attribute name) const {
+  auto names = dyn_cast_if_present<ArrayAttr>(constant);
+  if (!names || !is_contained(names, name))
+    return std::nullopt;
+  return llvm::find(names, name) - names.begin();
+}
+
+StringAttr Abstract::fieldName(size_t position) const { return cast<StringAttr>(cast<ArrayAttr>(constant)[position]); }
+
+const Abstract &Abstract::decayed() const {
+  std::optional<unsigned> position = owner ? findField(ClassOp(owner).getStandsForAttr()) : std::nullopt;
+  return position ? items()[*position].decayed() : *this;
 }
 
 bool Abstract::operator==(const Abstract &other) const {
   return kind == other.kind && weak == other.weak && pending == other.pending && fromEnd == other.fromEnd &&
-         type == other.type && constant == other.constant && value == other.value &&
-         (children == other.children || items() == other.items());
+         isMethod == other.isMethod && slot == other.slot && type == other.type && constant == other.constant &&
+         value == other.value && owner == other.owner && (children == other.children || items() == other.items());
 }
 
 llvm::hash_code hash_value(const Abstract &abstract) {
@@ -136,22 +139,15 @@ Abstract promote(const Abstract &a, const Abstract &b) {
   return Abstract::ofType(isFloat(typed) || (isInteger(typed) && weak.isWeakInteger()) ? typed : weak.type);
 }
 
-std::string whyConflict(const Abstract &conflict) {
-  ArrayRef<Abstract> sides = *conflict.children;
-  if (sides[1].is(Kind::Unassigned))
-    return "is not assigned on every path";
-  return "is " + sides[0].describe() + " on one path and " + sides[1].describe() + " on another";
-}
-
-static Abstract mapItems(const Abstract &parent, function_ref<Abstract(const Abstract &)> map) {
+Abstract mapItems(const Abstract &parent, function_ref<Abstract(const Abstract &)> map) {
   if (parent.items().empty())
     return parent;
   std::vector<Abstract> items;
   items.reserve(parent.items().size());
   for (const Abstract &item : parent.items())
-    if (items.emplace_back(map(item)).is(Kind::Conflict))
+    if (items.emplace_back(map(item)).is(Kind::Conflict) && !parent.is(Kind::Outputs))
       return items.back();
-  return Abstract::ofItems(parent.kind, std::move(items), parent.constant);
+  return parent.withItems(std::move(items));
 }
 
 /// Numbers and records of numbers read 0 where they were not assigned, but there is no such view.
@@ -160,7 +156,7 @@ static Abstract joinUnassigned(const Abstract &assigned) {
     return Abstract::ofItems(Kind::Conflict, {assigned, Abstract::ofKind(Kind::Unassigned)});
   if (assigned.type)
     return assigned.is(Kind::Number) ? promote(assigned, assigned) : Abstract::ofType(assigned.type);
-  return mapItems(assigned, joinUnassigned);
+  return assigned.isMember() ? assigned : mapItems(assigned, joinUnassigned);
 }
 
 Abstract join(const Abstract &a, const Abstract &b) {
@@ -173,6 +169,8 @@ Abstract join(const Abstract &a, const Abstract &b) {
   if (a.is(Kind::Unassigned) || b.is(Kind::Unassigned))
     return joinUnassigned(a.is(Kind::Unassigned) ? b : a);
 
+  if ((a.owner || b.owner) && a.decayed().is(Kind::Number) && b.decayed().is(Kind::Number))
+    return join(promote(a.decayed(), a.decayed()), promote(b.decayed(), b.decayed()));
   if (a.is(Kind::Number) && b.is(Kind::Number)) {
     Abstract joined = promote(a, b);
     // A literal that does not fit needs a wider type. If none holds both sides, converting it will report that.
@@ -191,9 +189,13 @@ Abstract join(const Abstract &a, const Abstract &b) {
   if (a.viewType() && b.viewType())
     if (ViewType joined = joinViewTypes(a.viewType(), b.viewType()))
       return Abstract::ofType(joined);
-  if (a.kind == b.kind && a.constant == b.constant && a.items().size() == b.items().size() && !a.items().empty()) {
+  // A tuple with names and one without join as one without.
+  bool isAlike = (a.constant == b.constant && a.owner == b.owner && a.isMethod == b.isMethod && !a.isMember()) ||
+                 (a.is(Kind::Tuple) && (!a.owner || !b.owner));
+  if (a.kind == b.kind && isAlike && a.items().size() == b.items().size() && !a.items().empty()) {
     const Abstract *other = b.items().begin();
-    return mapItems(a, [&](const Abstract &item) { return join(item, *other++); });
+    return mapItems(b.owner || !a.owner ? a : Abstract::ofItems(a.kind, a.items()),
+                    [&](const Abstract &item) { return join(item, *other++); });
   }
   return Abstract::ofItems(Kind::Conflict, {a, b});
 }
@@ -214,7 +216,8 @@ Abstract withHoles(const Abstract &abstract, Region *region) {
 Abstract withoutConstants(const Abstract &abstract) {
   if (abstract.is(Kind::Number) && abstract.constant && !abstract.isWeakInteger())
     return promote(abstract, abstract);
-  return abstract.is(Kind::Tuple) ? mapItems(abstract, withoutConstants) : abstract;
+  bool isData = abstract.is(Kind::Tuple) || (abstract.is(Kind::Record) && !abstract.isMember());
+  return isData ? mapItems(abstract, withoutConstants) : abstract;
 }
 
 void appendHoleTypes(const Abstract &shape, SmallVectorImpl<Type> &types) {
@@ -231,6 +234,14 @@ Abstract fillHoles(const Abstract &shape, ValueRange &values) {
   result.value = values.front();
   values = values.drop_front();
   return result;
+}
+
+Abstract addParameters(Block &block, const Abstract &shape, Location loc) {
+  SmallVector<Type> types;
+  appendHoleTypes(shape, types);
+  block.addArguments(types, SmallVector<Location>(types.size(), loc));
+  ValueRange parameters = block.getArguments().take_back(types.size());
+  return fillHoles(shape, parameters);
 }
 
 } // namespace kern

@@ -16,20 +16,59 @@ SmallVector<Abstract> spreadTuples(ArrayRef<Abstract> keys) {
   return spread;
 }
 
+std::vector<Abstract> Interpreter::partsOf(const Abstract &aggregate) {
+  std::vector<Abstract> parts = aggregate.items();
+  for (unsigned position : llvm::seq<unsigned>(aggregate.type ? itemTypes(aggregate.type).size() : 0))
+    parts.push_back(emit<GetOp>(aggregate, position));
+  return parts;
+}
+
 FailureOr<std::vector<Abstract>> Interpreter::itemsOf(const Abstract &aggregate) {
-  if (aggregate.is(Kind::Tuple))
-    return aggregate.items().vec();
-  auto array = dyn_cast_if_present<ArrayType>(aggregate.type);
-  if (!array)
-    return error() << "expected a tuple or an array, but this is " << aggregate.describe();
+  KERN_TRY(source, asItems(aggregate));
+  if (source.is(Kind::Tuple) || isa_and_present<ArrayType>(source.type))
+    return partsOf(source);
+  if (!source.viewType() && !source.is(Kind::Range) && !findOperator(source, "len"))
+    return error() << "expected a tuple or an array, but this is " << source.describe();
+  KERN_TRY(size, length(source));
+  int64_t count = size.integer().value_or(INT64_MAX);
+  if (count > kMaxLeaves)
+    return error() << "the length of " << source.describe() << " must be known at compile time, and at most "
+                   << kMaxLeaves << "; write out its items";
   std::vector<Abstract> items;
-  items.reserve(array.getSize());
-  for (unsigned position = 0; position < array.getSize(); ++position)
-    items.push_back(emit<GetOp>(aggregate, position));
+  for (int64_t position = 0; position < count; ++position) {
+    KERN_TRY(item, subscript(source, index(position)));
+    items.push_back(item);
+  }
   return items;
 }
 
-Interpreter::Result Interpreter::length(const Abstract &abstract) {
+LogicalResult Interpreter::unpack(UnpackOp op) {
+  KERN_TRY(source, asItems(operand(op.getAggregate())));
+  if (source.viewType() && source.viewType().getRank() > 0 && !extent(source, 0).constant) {
+    require(emit<CmpOp>(Predicate::Eq, extent(source, 0), index(op.getNumResults())),
+            "cannot unpack {} values into " + std::to_string(op.getNumResults()), extent(source, 0), /*bounds=*/true);
+    for (OpResult result : op.getResults()) {
+      KERN_TRY(item, subscript(source, index(result.getResultNumber())));
+      define(result, item);
+    }
+    return success();
+  }
+  KERN_TRY(items, itemsOf(source));
+  if (items.size() != op.getNumResults())
+    return error() << "cannot unpack " << counted(items.size(), "value") << " into " << op.getNumResults();
+  for (auto [result, item] : zip_equal(op.getResults(), items))
+    define(result, item);
+  return success();
+}
+
+Interpreter::Result Interpreter::length(const Abstract &given) {
+  if (findOperator(given, "len")) {
+    KERN_TRY(count, asNumber(given, {"len"}));
+    return toIndex(count, "a length");
+  }
+  KERN_TRY(abstract, asItems(given));
+  if (abstract.decayed().is(Kind::String))
+    return index(llvm::count_if(abstract.decayed().show(), [](char byte) { return (byte & 0xC0) != 0x80; }));
   if (abstract.is(Kind::Range))
     return tripCount(abstract);
   if (abstract.is(Kind::Tuple))
@@ -41,12 +80,32 @@ Interpreter::Result Interpreter::length(const Abstract &abstract) {
   return extent(abstract, 0);
 }
 
+static std::string describeKey(Attribute key) {
+  auto name = dyn_cast<StringAttr>(key);
+  return name ? "attribute " + quote(name) : "item " + std::to_string(cast<IntegerAttr>(key).getInt());
+}
+
+/// The end of a message about an attribute that is not there.
+static std::string listFields(const Abstract &aggregate) {
+  if (aggregate.viewType())
+    return "; a view has shape, ndim, size, dtype and T";
+  auto structure = dyn_cast_if_present<StructType>(aggregate.type);
+  if (!structure)
+    return "";
+  return "; its fields are " + llvm::join(map_range(structure.getFieldNames(), std::mem_fn(&StringAttr::strref)), ", ");
+}
+
 Interpreter::Result Interpreter::get(const Abstract &aggregate, Attribute key) {
   auto name = dyn_cast<StringAttr>(key);
   if (!name && aggregate.is(Kind::Tuple))
     return pick(aggregate.items(), index(cast<IntegerAttr>(key).getInt()));
   if (std::optional<unsigned> position = aggregate.type ? findItem(aggregate.type, key) : std::nullopt)
     return emit<GetOp>(aggregate, *position);
+  if (std::optional<unsigned> position = aggregate.findField(key))
+    return aggregate.items()[*position];
+  KERN_TRY(attribute, name ? classAttribute(aggregate, name) : Abstract());
+  if (!attribute.is(Kind::Dead))
+    return attribute;
 
   if (ViewType view = aggregate.viewType(); view && name) {
     if (name == "ndim")
@@ -67,19 +126,30 @@ Interpreter::Result Interpreter::get(const Abstract &aggregate, Attribute key) {
   }
   if (aggregate.is(Kind::Number) && name && name == "dtype")
     return Abstract::ofKind(Kind::Type, TypeAttr::get(aggregate.type));
-  return error() << aggregate.describe() << " has no " << (name ? "field " : "item ") << key;
+  if (aggregate.is(Kind::Unusable))
+    return error() << cast<StringAttr>(aggregate.constant).getValue();
+  return error() << aggregate.describe() << " has no " << describeKey(key) << listFields(aggregate);
 }
 
 Interpreter::Result Interpreter::set(const Abstract &aggregate, Attribute key, const Abstract &value) {
-  if (auto number = dyn_cast<IntegerAttr>(key);
-      number && number.getValue().ult(aggregate.items().size()) && aggregate.is(Kind::Tuple)) {
-    std::vector<Abstract> items = aggregate.items();
-    items[number.getInt()] = value;
-    return Abstract::ofItems(Kind::Tuple, std::move(items));
+  auto number = dyn_cast<IntegerAttr>(key);
+  std::optional<uint64_t> item = number ? number.getValue().getLimitedValue() : aggregate.findField(key);
+  std::vector<Abstract> items = aggregate.items();
+  if (item && *item < items.size() && (aggregate.is(Kind::Tuple) || (!number && !aggregate.isMember()))) {
+    items[*item] = value;
+    KERN_TRY(checked, bundle(aggregate.kind, items));
+    return aggregate.withItems(checked.items());
+  }
+  if (!number && aggregate.is(Kind::Record) && !aggregate.isMember()) {
+    SmallVector<Attribute> names(cast<ArrayAttr>(aggregate.constant).getValue());
+    names.push_back(key);
+    items.push_back(value);
+    return makeRecord(aggregate.owner, builder.getArrayAttr(names), items);
   }
   std::optional<unsigned> position = aggregate.type ? findItem(aggregate.type, key) : std::nullopt;
   if (!position)
-    return error() << "cannot assign to " << key << " of " << aggregate.describe();
+    return error() << "cannot assign to the " << describeKey(key) << " of " << aggregate.describe()
+                   << listFields(aggregate);
   KERN_TRY(converted, valueAs(value, itemTypes(aggregate.type)[*position]));
   return emit<SetOp>(converted, aggregate, key);
 }
@@ -129,7 +199,8 @@ Interpreter::Result Interpreter::pick(Abstracts items, const Abstract &key) {
 
   // Each item converts straight to the common type, so that none is rounded twice.
   if (shape.is(Kind::Conflict))
-    return error() << "the index must be known at compile time, because the items do not have a common type";
+    return error()
+           << "the index must be known at compile time, because the items do not have a common type; unroll the loop";
   SmallVector<Value> chosen;
   for (auto [number, item] : enumerate(items)) {
     SmallVector<Value> own;
@@ -147,8 +218,8 @@ Interpreter::Result Interpreter::pick(Abstracts items, const Abstract &key) {
 /// The indices of one element of `view`.
 FailureOr<SmallVector<Value>> Interpreter::positions(const Abstract &view, Abstracts keys) {
   if (keys.size() != view.viewType().getRank())
-    return error() << "the view has " << view.viewType().getRank() << " axes, but " << keys.size()
-                   << " indices are given";
+    return error() << "the view has " << counted(view.viewType().getRank(), "axis", "axes") << ", but is given "
+                   << counted(keys.size(), "index", "indices");
   SmallVector<Value> indices;
   for (auto [axis, key] : enumerate(keys)) {
     KERN_TRY(at, position(key, key.fromEnd ? extent(view, static_cast<int64_t>(axis)) : Abstract()));
@@ -158,10 +229,26 @@ FailureOr<SmallVector<Value>> Interpreter::positions(const Abstract &view, Abstr
 }
 
 Interpreter::Result Interpreter::subscript(const Abstract &base, Abstracts given) {
+  if (StringAttr method = findOperator(base, "load"))
+    return callMethod(method, {base, given.size() == 1 ? given[0] : Abstract::ofItems(Kind::Tuple, given)});
   SmallVector<Abstract> keys = spreadTuples(given);
   ViewType view = base.viewType();
-  if (keys.size() == 1 && keys[0].is(Kind::String))
-    return view ? field(base, cast<StringAttr>(keys[0].constant)) : get(base, keys[0].constant);
+  if (keys.size() == 1 && keys[0].decayed().is(Kind::String)) {
+    auto name = cast<StringAttr>(keys[0].decayed().constant);
+    return view ? field(base, name) : get(base, name);
+  }
+  if (findOperator(base, "items")) {
+    KERN_TRY(items, asItems(base));
+    if (!findOperator(items, "items"))
+      return subscript(items, given);
+  }
+  if (base.is(Kind::Range) && keys.size() == 1) {
+    Abstract count = tripCount(base);
+    KERN_TRY(at, position(keys[0], count));
+    require(emit<AndOp>(emit<CmpOp>(Predicate::Ge, at, index(0)), emit<CmpOp>(Predicate::Lt, at, count)),
+            "index {} is out of bounds for length {}", {at, count}, /*bounds=*/true);
+    return emit<AddOp>(base.items()[0], emit<MulOp>(at, base.items()[2]));
+  }
   if (view && keys.size() >= view.getRank()) {
     KERN_TRY(indices, positions(base, keys));
     return emit<LoadOp>(base, indices, engine.isLibrary);
@@ -169,15 +256,15 @@ Interpreter::Result Interpreter::subscript(const Abstract &base, Abstracts given
   if (!view && !base.is(Kind::Tuple) && !isa_and_present<ArrayType>(base.type))
     return error() << base.describe() << " cannot be indexed";
   if (base.is(Kind::Tuple) && keys.size() != 1)
-    return error() << "a tuple takes one index, but " << keys.size() << " are given";
+    return error() << "a tuple takes one index, but is given " << keys.size();
   if (keys.empty())
     return base;
 
   Result part = failure();
   if (view)
     part = subview(base, keys[0], 0);
-  else if (auto items = itemsOf(base); succeeded(items))
-    part = pick(*items, keys[0]);
+  else
+    part = pick(partsOf(base), keys[0]);
   return failed(part) || keys.size() == 1 ? part : subscript(*part, Abstracts(keys).drop_front());
 }
 
@@ -191,41 +278,60 @@ LogicalResult Interpreter::store(const Abstract &view, Abstracts keys, const Abs
   return success();
 }
 
+/// The path narrows the view down to the one part that is stored.
+LogicalResult Interpreter::updateMemory(Abstract view, Abstracts path, const Abstract &value) {
+  for (auto [step, part] : enumerate(path)) {
+    ViewType type = view.viewType();
+    bool isWhole = part.is(Kind::Tuple) && part.items().empty();
+    if (type.getRank() == 0 && !isWhole && handlesKey(Abstract::ofType(type.getElementType()), part))
+      return updateThroughClass(Abstract::ofItems(Kind::Place, {view}), path.drop_front(step), value);
+    if (step + 1 == path.size() && !part.is(Kind::String) && spreadTuples(part).size() >= type.getRank())
+      return store(view, part, value);
+    for (const Abstract &single : spreadTuples(part)) {
+      auto name = dyn_cast_if_present<StringAttr>(single.is(Kind::String) ? single.constant : nullptr);
+      if (name && name == "T" && !fieldType(view.viewType(), name)) {
+        view = *transpose(view, nullptr);
+        continue;
+      }
+      KERN_TRY(next, name ? field(view, name) : subview(view, single, 0));
+      view = next;
+    }
+  }
+  return storeAll(view, value);
+}
+
+Interpreter::Result Interpreter::updateField(const Abstract &base, Abstracts path, const Abstract &value) {
+  Attribute name = path.front().constant;
+  if (path.size() > 1) {
+    KERN_TRY(old, get(base, name));
+    KERN_TRY(updated, update(old, path.drop_front(), value));
+    return updated == old ? base : set(base, name, updated);
+  }
+  if (ClassOp owner = classOf(base); owner && (owner.getFrozen() || owner.getTuple() || owner.getEnumeration()))
+    return error() << "the fields of " << base.describe() << " cannot be assigned; make a new one instead";
+  return set(base, name, base.is(Kind::Record) ? asStored(value) : value);
+}
+
 Interpreter::Result Interpreter::update(const Abstract &base, Abstracts path, const Abstract &value) {
   if (path.empty())
     return value;
   const Abstract &key = path.front();
-
-  // In memory, the path narrows the view down to the one part that is stored.
-  if (base.viewType()) {
-    Abstract place = base;
-    for (auto [step, part] : enumerate(path)) {
-      if (step + 1 == path.size() && !part.is(Kind::String))
-        return failed(store(place, part, value)) ? Result(failure()) : base;
-      for (const Abstract &single : spreadTuples(part)) {
-        auto name = dyn_cast_if_present<StringAttr>(single.is(Kind::String) ? single.constant : nullptr);
-        if (name && name == "T" && !fieldType(place.viewType(), name)) {
-          place = *transpose(place, nullptr);
-          continue;
-        }
-        KERN_TRY(next, name ? field(place, name) : subview(place, single, 0));
-        place = next;
-      }
-    }
-    return failed(storeAll(place, value)) ? Result(failure()) : base;
-  }
-
-  if (key.is(Kind::String)) {
-    KERN_TRY(old, get(base, key.constant));
-    KERN_TRY(updated, update(old, path.drop_front(), value));
-    return updated == old ? base : set(base, key.constant, updated);
-  }
+  if (base.is(Kind::Unusable))
+    return error() << cast<StringAttr>(base.constant).getValue();
+  if (base.viewType())
+    return failed(updateMemory(base, path, value)) ? Result(failure()) : base;
+  if (handlesKey(base, key))
+    return inScratch(base, [&](const Abstract &place) { return updateThroughClass(place, path, value); });
+  if (key.is(Kind::String))
+    return updateField(base, path, value);
+  if (!base.is(Kind::Tuple) && !isa_and_present<ArrayType>(base.type))
+    return error() << "cannot assign to an item of " << base.describe();
   if (key.is(Kind::Tuple)) {
     SmallVector<Abstract> spread(key.items());
     append_range(spread, path.drop_front());
     return update(base, spread, value);
   }
-  KERN_TRY(items, itemsOf(base));
+  std::vector<Abstract> items = partsOf(base);
   if (base.is(Kind::Tuple) && path.size() == 1)
     return error() << "the items of a tuple cannot be assigned; use a local array";
   KERN_TRY(at, checkedPosition(key, items.size()));
@@ -246,13 +352,18 @@ Interpreter::Result Interpreter::update(const Abstract &base, Abstracts path, co
   return result;
 }
 
-/// Stores a number or struct in a view of no axes, or the items of an array or tuple in the view of an array field.
+/// Stores a number or struct in a view of no axes, or the items of an array or tuple in a view of that length.
 LogicalResult Interpreter::storeAll(const Abstract &view, const Abstract &value) {
   if (view.viewType().getRank() == 0)
     return store(view, {}, value);
-  KERN_TRY(items, itemsOf(value));
-  if (extent(view, 0).integer() != std::ssize(items))
-    return error() << "cannot assign " << value.describe() << " to " << view.describe();
+  bool hasItems = value.is(Kind::Tuple) || isa_and_present<ArrayType>(value.type);
+  std::vector<Abstract> items = hasItems ? partsOf(value) : std::vector<Abstract>();
+  Abstract fits = emit<CmpOp>(Predicate::Eq, extent(view, 0), index(std::ssize(items)));
+  if (!hasItems || fits.integer() == 0)
+    return error() << "cannot assign " << value.describe() << " to " << view.describe()
+                   << "; give an index for each axis, or a tuple with an item for each element";
+  require(fits, "cannot assign " + counted(items.size(), "value") + " to a length of {}", extent(view, 0),
+          /*bounds=*/true);
   for (auto [number, item] : enumerate(items)) {
     KERN_TRY(part, subview(view, index(static_cast<int64_t>(number)), 0));
     if (failed(storeAll(part, item)))

@@ -1,96 +1,183 @@
-// The interpreter's calls: of generic functions, of concrete ones, and of types.
+// The interpreter's calls: of generic functions, with values or with places, and of concrete ones.
 #include "Interpreter.h"
 
 using namespace mlir;
 
 namespace kern {
 
-/// One argument for each of `names`.
-FailureOr<std::vector<Abstract>> Interpreter::bind(StringRef callee, ArrayRef<Attribute> names, DictionaryAttr defaults,
-                                                   Abstracts arguments, ArrayRef<Attribute> keywords) {
-  std::vector<Abstract> bound = arguments.drop_back(keywords.size());
-  if (bound.size() > names.size())
-    return error() << "'" << callee << "' takes " << names.size() << " arguments, but " << bound.size() << " are given";
+/// One argument for each of the names.
+FailureOr<std::vector<Abstract>> Interpreter::bind(const Signature &signature, Abstracts arguments,
+                                                   ArrayRef<Attribute> keywords) {
+  auto refuse = [&] { return error() << quote(sourceName(signature.name)); };
+  ArrayRef<Attribute> names = signature.names;
+  Abstracts plain = arguments.drop_back(keywords.size());
+  size_t most = signature.variadic.value_or(signature.positional.value_or(names.size()));
+  size_t uncounted = std::min(signature.captures, most);
+  if (plain.size() > most && !signature.variadic)
+    return refuse() << " takes " << counted(most - uncounted, "argument")
+                    << (most < names.size() ? " without a keyword" : "") << ", but is given "
+                    << plain.size() - uncounted;
+  std::vector<Abstract> bound = plain.take_front(most);
   bound.resize(names.size());
+  if (signature.variadic) {
+    KERN_TRY(rest, bundle(Kind::Tuple, plain.drop_front(std::min(most, plain.size()))));
+    bound[most] = rest;
+  }
   for (auto [keyword, argument] : zip_equal(keywords, arguments.take_back(keywords.size()))) {
-    size_t position = find(names, keyword) - names.begin();
-    if (position == names.size())
-      return error() << "'" << callee << "' has no parameter " << keyword;
+    size_t position = find(names.drop_front(uncounted), keyword) - names.begin();
+    if (position == names.size() || position == signature.variadic)
+      return refuse() << " has no parameter " << quote(cast<StringAttr>(keyword));
     if (!bound[position].is(Kind::Dead))
-      return error() << "'" << callee << "' is given " << keyword << " twice";
+      return refuse() << " is given " << quote(cast<StringAttr>(keyword)) << " twice";
     bound[position] = argument;
   }
-  for (auto [name, argument] : zip_equal(names, bound)) {
+  for (auto [attribute, argument] : zip_equal(names, bound)) {
     if (!argument.is(Kind::Dead))
       continue;
-    auto source = defaults ? defaults.getAs<FlatSymbolRefAttr>(cast<StringAttr>(name)) : nullptr;
+    auto name = cast<StringAttr>(attribute);
+    auto source = signature.defaults ? signature.defaults.getAs<FlatSymbolRefAttr>(name) : nullptr;
     if (!source)
-      return error() << "'" << callee << "' is missing the argument " << name;
+      return refuse() << " is missing the argument " << quote(name);
     if (FuncOp function = engine.lookup(source.getAttr()); function && !function.getNames().empty())
-      return error() << "the default of " << name << " must be a function without parameters, which '"
-                     << source.getValue() << "' is not";
+      return error() << "the default of " << quote(name) << " must be a function without parameters, which "
+                     << quote(source.getValue()) << " is not";
     KERN_TRY(value, call(source.getAttr(), {}, {}, mode));
     argument = value;
   }
   return bound;
 }
 
-Interpreter::Result Interpreter::construct(Type type, Abstracts arguments, ArrayRef<Attribute> keywords) {
-  if (auto record = dyn_cast<StructType>(type)) {
-    SmallVector<Attribute> names(record.getFieldNames());
-    KERN_TRY(fields, bind(record.getName(), names, nullptr, arguments, keywords));
-    return convert(Abstract::ofItems(Kind::Tuple, fields), type);
+Interpreter::Result Interpreter::runApply(ApplyOp op, Abstracts operands) {
+  SmallVector<Abstract> arguments;
+  for (auto [position, argument] : enumerate(operands.drop_front())) {
+    if (!is_contained(op.getSpread().value_or(ArrayRef<int64_t>()), static_cast<int64_t>(position))) {
+      arguments.push_back(argument);
+      continue;
+    }
+    KERN_TRY(items, itemsOf(argument));
+    append_range(arguments, items);
   }
-  if (!keywords.empty() || (!isAggregate(type) && arguments.size() != 1))
-    return error() << "a conversion to " << type << " takes one argument, without a keyword";
-  if (isAggregate(type))
-    return convert(Abstract::ofItems(Kind::Tuple, arguments), type);
-  return isBool(type) ? truth(arguments[0]) : convert(arguments[0], type);
+  ArrayAttr keywords = op.getKeywordsAttr();
+  return apply(operands.front(), arguments, keywords ? keywords.getValue() : ArrayRef<Attribute>());
 }
 
 Interpreter::Result Interpreter::apply(const Abstract &callee, Abstracts given, ArrayRef<Attribute> keywords) {
-  if (callee.is(Kind::Type))
-    return construct(*toType(callee), given, keywords);
-  if (!callee.is(Kind::Function))
+  if (callee.is(Kind::Type) || callee.is(Kind::Class))
+    return construct(callee, given, keywords);
+  if (callee.is(Kind::Unusable))
+    return error() << cast<StringAttr>(callee.constant).getValue();
+  StringAttr name = callee.is(Kind::Function) ? cast<StringAttr>(callee.constant) : findOperator(callee, "call");
+  if (!name)
     return error() << callee.describe() << " cannot be called";
-  auto name = cast<StringAttr>(callee.constant);
-  Specializer::Mode inner = mode;
-  if (RemapOp rule = engine.findRule(FlatSymbolRefAttr::get(name), given, inner))
-    return call(rule.getReplacementAttr().getAttr(), given, keywords, inner);
-  SmallVector<Abstract> arguments(callee.items());
+
+  SmallVector<Abstract> arguments(callee.is(Kind::Function) ? callee.items() : ArrayRef(callee));
+  size_t captures = callee.is(Kind::Function) && !callee.isMethod ? arguments.size() : 0;
+  // A method that has been kept or passed holds a copy of its object.
+  auto access = callee.isMethod && callee.origin.expression ? callee.origin.expression.getDefiningOp<GetOp>() : nullptr;
+  if (auto key = access ? dyn_cast<StringAttr>(access.getKey()) : nullptr) {
+    Abstract object = operand(access.getAggregate());
+    if (!hasField(object, key) && findMethod(object, key) == name)
+      arguments.front() = object;
+  }
   append_range(arguments, given);
-  return call(name, arguments, keywords, mode);
+
+  Specializer::Mode inner = mode;
+  Abstracts visible = Abstracts(arguments).drop_front(captures);
+  if (RemapOp rule = engine.findRule(FlatSymbolRefAttr::get(name), visible, inner))
+    return call(rule.getReplacementAttr().getAttr(), visible, keywords, inner);
+  return call(name, arguments, keywords, mode, captures);
 }
 
-Interpreter::Result Interpreter::call(StringAttr name, Abstracts given, ArrayRef<Attribute> keywords,
-                                      const Specializer::Mode &calleeMode) {
-  FuncOp callee = engine.lookup(name);
-  if (!callee)
-    return error() << "there is no function '" << name.getValue() << "'";
-  KERN_TRY(arguments, bind(name, callee.getNames().getValue(), callee.getDefaultsAttr(), given, keywords));
-  if (!callee.isGeneric())
-    return callConcrete(callee, arguments, calleeMode);
-
-  std::vector<Abstract> shapes = arguments;
-  for (Abstract &shape : shapes)
-    shape = withHoles(shape);
+FailureOr<Interpreter::Invocation> Interpreter::prepare(FuncOp callee, std::vector<Abstract> arguments,
+                                                        const Specializer::Mode &calleeMode) {
+  SmallVector<unsigned> handed = handOverCells(arguments);
+  std::vector<Abstract> shapes;
+  for (const Abstract &argument : arguments)
+    shapes.emplace_back(withHoles(argument)).origin = {};
   FailureOr<Specializer::Specialization> specialization = engine.specialize(callee, shapes, calleeMode, loc);
   // Raising for these types is an error now. Raising for values that merely happen to be known waits for run time.
-  if (succeeded(specialization) && specialization->certainRaise) {
+  // What a kernel's scaffolding passes on are the constants that the user asked for.
+  if (succeeded(specialization) && specialization->certainRaise && (entry || !isa<UnknownLoc>(loc))) {
     llvm::transform(shapes, shapes.begin(),
                     [](const Abstract &shape) { return shape.weak ? shape : withoutConstants(shape); });
     specialization = engine.specialize(callee, shapes, calleeMode, loc);
   }
   KERN_TRY(made, specialization);
   if (made.certainRaise)
-    return engine.reportRaise(made.certainRaise, name, shapes, loc);
+    return engine.reportRaise(*made.certainRaise, {callee, shapes, loc});
+  return Invocation{std::move(arguments), std::move(shapes), std::move(handed), std::move(made)};
+}
+
+Interpreter::Result Interpreter::invoke(const Invocation &invocation) {
   SmallVector<Value> operands;
-  for (auto [shape, argument] : zip_equal(shapes, arguments))
+  for (auto [shape, argument] : zip_equal(invocation.shapes, invocation.arguments))
     if (failed(appendValues(shape, argument, operands)))
       return failure();
+  for (StringAttr key : invocation.made.hidden) {
+    KERN_TRY(value, provided(key));
+    if (failed(appendValues(engine.provided[key], value, operands)))
+      return failure();
+  }
+  FuncOp function = invocation.made.function;
   ValueRange results =
-      CallOp::create(builder, loc, made.function.getResults(), made.function.getSymName(), operands).getResults();
-  return fillHoles(made.result, results);
+      CallOp::create(builder, loc, function.getResults(), function.getSymName(), operands).getResults();
+  return takeBackCells(fillHoles(invocation.made.result, results), invocation.handed);
+}
+
+Interpreter::Result Interpreter::call(StringAttr name, Abstracts given, ArrayRef<Attribute> keywords,
+                                      const Specializer::Mode &calleeMode, size_t captures) {
+  FuncOp callee = engine.lookup(name);
+  if (!callee)
+    return error() << "there is no function " << quote(name);
+  KERN_TRY(arguments, bind({name, callee.getNames().getValue(), callee.getDefaultsAttr(), callee.getVariadic(),
+                            callee.getPositional(), captures},
+                           given, keywords));
+  if (!callee.isGeneric())
+    return callConcrete(callee, arguments, calleeMode);
+
+  // Most functions change nothing of their callers', so values are tried first.
+  KERN_TRY(invocation, prepare(callee, arguments, calleeMode));
+  bool changesCells =
+      any_of(invocation.made.result.items().drop_front(), [](const Abstract &cell) { return !cell.is(Kind::Dead); });
+  if (invocation.made.changedParameters.empty() && !changesCells)
+    return invoke(invocation);
+  return callWithPlaces(callee, arguments, invocation.made.changedParameters, calleeMode);
+}
+
+/// A variable is passed as a place even where it is only read, since it may be the one that is changed.
+Interpreter::Result Interpreter::callWithPlaces(FuncOp callee, Abstracts arguments, ArrayRef<unsigned> changed,
+                                                const Specializer::Mode &calleeMode) {
+  std::vector<Abstract> passed = arguments;
+  for (auto [parameter, argument] : zip_equal(callee.getBlock().getArguments(), passed)) {
+    if (!referenceTo(parameter) || !isChangeable(argument))
+      continue;
+    bool isChanged = is_contained(changed, parameter.getArgNumber());
+    const Abstract *given = argument.origin.place;
+    KERN_TRY(source, given ? (Source{Source::Found, *given}) : sourceOf(argument.origin.expression, isChanged));
+    if (source.kind == Source::Undecided) {
+      auto assume = [&](bool isBound) -> LogicalResult {
+        variables(kLive)[source.flag] = boolean(isBound);
+        KERN_TRY(result, callWithPlaces(callee, arguments, changed, calleeMode));
+        variables(kLive)[kScratch] = result;
+        return success();
+      };
+      return inScratch({}, [&](const Abstract &) {
+        return branch(variables(kLive)[source.flag], [&] { return assume(true); }, [&] { return assume(false); });
+      });
+    }
+    if (source.kind == Source::Unreachable && isChanged)
+      return error() << quote(sourceName(callee.getName())) << " changes its parameter "
+                     << quote(cast<StringAttr>(callee.getNames()[parameter.getArgNumber()]))
+                     << ", but the change cannot reach where this argument comes from; assign it to a variable, and "
+                     << "use that in the call";
+    if (source.kind != Source::Found)
+      continue;
+    // An array in memory is changed through its view.
+    ViewType view = source.place.items().front().viewType();
+    argument = view && view.getRank() > 0 ? source.place.items().front() : source.place;
+  }
+  KERN_TRY(invocation, prepare(callee, std::move(passed), calleeMode));
+  return invoke(invocation);
 }
 
 /// Only weak numbers convert, as a concrete function says exactly what it takes. Its signless integers count as signed.
@@ -104,13 +191,13 @@ Interpreter::Result Interpreter::callConcrete(FuncOp callee, Abstracts arguments
     return value.getType() == type ? value : BitcastOp::create(builder, loc, type, value);
   };
   SmallVector<Value> operands;
-  for (auto [argument, declared, name] :
-       zip_equal(arguments, callee.getBlock().getArgumentTypes(), callee.getNames())) {
+  for (auto [given, declared, name] : zip_equal(arguments, callee.getBlock().getArgumentTypes(), callee.getNames())) {
+    const Abstract &argument = given.decayed();
     Type type = withSign(declared);
     if (argument.is(Kind::Number) && argument.type != type &&
         !(argument.weak && (isFloat(type) || (argument.isWeakInteger() && isInteger(type)))))
-      return error() << "'" << callee.getName() << "' takes " << type << " for " << name << ", but is given "
-                     << argument.describe();
+      return error() << quote(sourceName(callee.getName())) << " takes " << spell(type) << " for "
+                     << quote(cast<StringAttr>(name)) << ", but is given " << argument.describe();
     KERN_TRY(value, valueAs(argument, type));
     operands.push_back(retype(value, declared));
   }

@@ -14,7 +14,7 @@ static constexpr int64_t kMaxUnrolledCopies = 65536;
 //===----------------------------------------------------------------------===//
 
 MutableArrayRef<Abstract> Interpreter::variables(Copy copy) {
-  return MutableArrayRef(state).slice(kFieldCount + copy * slots.size(), slots.size());
+  return MutableArrayRef(state).slice(kFieldCount + copy * size_t{slotCount}, slotCount);
 }
 
 void Interpreter::moveVariables(Copy from, Copy to) {
@@ -45,12 +45,12 @@ LogicalResult Interpreter::leaveIteration() {
   return success();
 }
 
-LogicalResult Interpreter::leaveFunction(const Abstract &result) {
+LogicalResult Interpreter::leaveFunction(const Abstract &outputs) {
   fill(variables(kLive), Abstract());
   state[kRunning] = boolean(false);
   state[kLeftLoop] = state[kReturned] = boolean(true);
   state[kContinued] = boolean(false);
-  state[kResult] = result;
+  state[kResult] = outputs;
   return success();
 }
 
@@ -64,26 +64,30 @@ LogicalResult Interpreter::endPath() {
 //===----------------------------------------------------------------------===//
 
 Interpreter::Result Interpreter::run(RoutineOpInterface routine, Abstracts arguments) {
-  // The first variable is no one's. It is dead in a copy exactly when no path makes that copy.
-  slots[Value()] = 0;
-  routine->walk([&](VarOp var) { slots.try_emplace(var, slots.size()); });
-  state.resize(kFieldCount + kCopyCount * slots.size());
-  variables(kLive).front() = Abstract::ofKind(Kind::None);
-  startRunning();
-  for (auto [parameter, argument] : zip_equal(routine.getBlock().getArguments(), arguments))
-    values[parameter] = argument;
-  if (failed(runRegion(routine.getBodyRegion())) ||
-      failed(ifRunning([&] { return leaveFunction(Abstract::ofKind(Kind::None)); })))
+  Abstract none = Abstract::ofKind(Kind::None);
+  if (failed(declareVariables(routine, arguments)) || failed(runRegion(routine.getBodyRegion())) ||
+      failed(ifRunning([&] { return leaveFunction(outputsWith(none)); })))
     return failure();
 
-  StringRef name = sourceName(routine.getName());
   loc = routine.getLoc();
-  if (state[kResult].is(Kind::Conflict))
-    return error() << "the result of '" << name << "' " << whyConflict(state[kResult]);
-  if (state[kResult].is(Kind::Dead))
-    return Abstract::ofKind(Kind::None);
-  lastRaise = nullptr;
-  return state[kResult];
+  std::vector<Abstract> outputs(1 + cellCount);
+  outputs.front() = none;
+  if (!state[kResult].is(Kind::Dead)) {
+    outputs = state[kResult].items();
+    lastRaise.reset();
+  }
+  if (outputs.front().is(Kind::Conflict))
+    return error() << "the result of " << quote(sourceName(routine.getName())) << " " << whyConflict(outputs.front());
+  for (auto [last, first] : zip_equal(drop_begin(outputs), arguments.take_back(cellCount)))
+    if (last == first)
+      last = {};
+  return Abstract::ofItems(Kind::Outputs, std::move(outputs));
+}
+
+Specializer::Specialization Interpreter::findings() const {
+  return {.certainRaise = lastRaise,
+          .hidden = to_vector<0>(make_first_range(hidden)),
+          .changedParameters = to_vector<0>(changedParameters)};
 }
 
 LogicalResult Interpreter::runRegion(Region &region) {
@@ -200,7 +204,7 @@ LogicalResult Interpreter::finishLoop() {
   moveVariables(kAtBreak, kLive);
   if (returned.is(Kind::Dead))
     return endPath();
-  if (variables(kLive).front().is(Kind::Dead))
+  if (variables(kLive)[kMarker].is(Kind::Dead))
     return leaveFunction(state[kResult]);
   state[kRunning] = emit<NotOp>(returned);
   state[kLeftLoop] = returned;
@@ -231,7 +235,7 @@ static bool narrowsWeakFloat(const Abstract &before, const Abstract &after) {
 LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody body) {
   Location start = loc;
   bool isFor = !bounds.empty() && !hasExit(op);
-  State entry = state;
+  State before = state;
   std::vector<Abstract> header = variables(kLive).vec();
   SmallVector<unsigned> pending;
   op->walk([&](AssignOp assign) {
@@ -263,7 +267,7 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
     builder.setInsertionPointToEnd(block);
 
     ValueRange arguments = block->getArguments().drop_front(bounds.empty() ? 0 : 1);
-    state = entry;
+    state = before;
     loc = start;
     for (auto [live, shape] : zip_equal(variables(kLive), header))
       live = fillHoles(shape, arguments);
@@ -326,7 +330,7 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
   SmallVector<Value> initial;
   if (!bounds.empty() && !isFor)
     initial.push_back(materialize(bounds[0]));
-  for (auto [shape, first] : zip(header, drop_begin(entry, kFieldCount)))
+  for (auto [shape, first] : zip(header, drop_begin(before, kFieldCount)))
     if (failed(appendValues(shape, first, initial)))
       return failure();
 
@@ -340,7 +344,7 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
     loop.getRegion().takeBody(region);
     draft.erase();
     ValueRange results = loop.getResults();
-    state = entry;
+    state = before;
     for (auto [live, shape] : zip_equal(variables(kLive), header))
       live = fillHoles(shape, results);
     return success();
@@ -390,7 +394,7 @@ LogicalResult Interpreter::runUnrolled(ForOp op, int64_t count, function_ref<Res
     auto iterate = [&]() -> LogicalResult {
       loc = op.getLoc();
       KERN_TRY(value, item(number));
-      values[op.getBody().getArgument(0)] = value;
+      define(op.getBody().getArgument(0), value);
       return failure(failed(runRegion(op.getBody())) || failed(mergeContinues()));
     };
     if (failed(ifRunning(iterate)))
@@ -400,34 +404,37 @@ LogicalResult Interpreter::runUnrolled(ForOp op, int64_t count, function_ref<Res
 }
 
 LogicalResult Interpreter::runFor(ForOp op) {
-  Abstract source = values.lookup(op.getItems());
+  KERN_TRY(source, asItems(operand(op.getItems())));
   if (source.is(Kind::Tuple) || isa_and_present<ArrayType>(source.type)) {
     KERN_TRY(items, itemsOf(source));
     return runUnrolled(op, std::ssize(items), [&](int64_t number) { return items[number]; });
   }
   bool isRange = source.is(Kind::Range);
-  if (!isRange && (!source.viewType() || source.viewType().getRank() == 0))
-    return error() << "cannot loop over " << source.describe();
+  bool isSequence = findOperator(source, "len") && findOperator(source, "load");
+  if (!isRange && !isSequence && (!source.viewType() || source.viewType().getRank() == 0))
+    return error() << "cannot loop over " << source.describe() << "; a loop takes a range, a view or a tuple";
 
   bool countsItself = isRange && source.items()[2].integer() == 1 && !op.getUnroll();
   auto item = [&](const Abstract &counter) -> Result {
     if (isRange)
       return countsItself ? counter : emit<AddOp>(source.items()[0], emit<MulOp>(counter, source.items()[2]));
     KERN_TRY(element, subscript(source, counter));
-    cast<CheckedOpInterface>(element.value.getDefiningOp()).setUnchecked(true);
+    if (!isSequence)
+      cast<CheckedOpInterface>(element.value.getDefiningOp()).setUnchecked(true);
     return element;
   };
-  SmallVector<Abstract> bounds =
-      countsItself ? to_vector(source.items().take_front(2)) : SmallVector<Abstract>{index(0), *length(source)};
+  KERN_TRY(end, countsItself ? source.items()[1] : length(source));
+  SmallVector<Abstract> bounds = {countsItself ? source.items()[0] : index(0), end};
   if (op.getUnroll()) {
     std::optional<int64_t> count = bounds[1].integer();
     if (!count)
-      return error() << "cannot unroll a loop whose length is not known at compile time";
+      return error() << "cannot unroll a loop whose length is not known at compile time; make its bounds "
+                     << "constants, or use a plain loop";
     return runUnrolled(op, *count, [&](int64_t number) { return item(index(number)); });
   }
   return runLoop(op, bounds, [&](const Abstract &counter) -> LogicalResult {
     KERN_TRY(value, item(counter));
-    values[op.getBody().getArgument(0)] = value;
+    define(op.getBody().getArgument(0), value);
     return runRegion(op.getBody());
   });
 }

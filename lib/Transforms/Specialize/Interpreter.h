@@ -18,15 +18,16 @@ public:
   using Result = mlir::FailureOr<Abstract>;
   using Abstracts = llvm::ArrayRef<Abstract>;
 
-  /// Emits at the insertion point of `builder`.
-  Interpreter(Specializer &engine, Specializer::Mode mode, const mlir::OpBuilder &builder, mlir::Location loc)
-      : engine(engine), mode(std::move(mode)), builder(builder), loc(loc) {}
+  /// Emits at the insertion point of `builder`. Provided values become arguments of `entry`, if there is one.
+  Interpreter(Specializer &engine, Specializer::Mode mode, const mlir::OpBuilder &builder, mlir::Location loc,
+              mlir::Block *entry = nullptr)
+      : engine(engine), mode(std::move(mode)), builder(builder), loc(loc), entry(entry) {}
 
-  /// Runs the body, and gives what it returns.
+  /// Runs the body on its parameters and then its cells, and gives its Outputs.
   Result run(RoutineOpInterface routine, Abstracts arguments);
 
-  /// After `run`: a raise, if no path returns.
-  [[nodiscard]] RaiseOp certainRaise() const { return lastRaise; }
+  /// After `run`: what callers must know, besides the function and its result.
+  [[nodiscard]] Specializer::Specialization findings() const;
 
   /// Calls a function value, or a type. The last arguments go to `keywords`.
   Result apply(const Abstract &callee, Abstracts arguments, llvm::ArrayRef<mlir::Attribute> keywords = {});
@@ -44,20 +45,23 @@ private:
   using Action = llvm::function_ref<mlir::LogicalResult()>;
 
   mlir::InFlightDiagnostic error() { return engine.error(loc); }
+  Abstract operand(mlir::Value value);
   llvm::SmallVector<Abstract> operandsOf(mlir::ValueRange operands);
+  void define(mlir::Value value, Abstract abstract);
 
   // Values.cpp
   mlir::Value materialize(const Abstract &abstract);
   Abstract index(int64_t number);
   Abstract boolean(bool truth);
   Abstract zero(mlir::Type type);
+  Result bundle(Kind kind, Abstracts items, mlir::Attribute constant = {});
   /// An explicit conversion. A weak integer must fit.
   Result convert(const Abstract &abstract, mlir::Type type);
-  Result toIndex(const Abstract &abstract, llvm::StringRef role);
-  Result truth(const Abstract &abstract);
+  Result toIndex(const Abstract &given, llvm::StringRef role);
+  Result truth(const Abstract &given);
   Result choose(const Abstract &condition, const Abstract &x, const Abstract &y);
   mlir::FailureOr<mlir::Type> toType(const Abstract &abstract);
-  void require(const Abstract &condition, llvm::StringRef message, Abstracts values = {}, bool bounds = false);
+  void require(const Abstract &condition, llvm::StringRef message, Abstracts numbers = {}, bool bounds = false);
 
   /// Emits an op whose type follows from its operands, or folds it.
   template <typename Op, typename... Operands>
@@ -72,16 +76,20 @@ private:
 
   // Numerics.cpp
   Result numeric(NumericOpInterface op, llvm::SmallVector<Abstract> operands);
+  Result sequenceArithmetic(mlir::Operation *op, const Abstract &x, const Abstract &y);
   Result weakNumeric(mlir::Operation *op, Abstracts operands);
   Result shiftCount(const Abstract &count, mlir::Type type);
-  Result compare(Predicate predicate, const Abstract &x, const Abstract &y);
+  Result compare(Predicate predicate, const Abstract &left, const Abstract &right);
   Result compareNumbers(Predicate predicate, const Abstract &x, const Abstract &y);
   Result compareTuples(Predicate predicate, Abstracts x, Abstracts y);
   Result bitcast(const Abstract &x, mlir::Type type);
 
   // Access.cpp
+  /// The items or fields of a tuple, record, array or struct.
+  std::vector<Abstract> partsOf(const Abstract &aggregate);
   mlir::FailureOr<std::vector<Abstract>> itemsOf(const Abstract &aggregate);
-  Result length(const Abstract &abstract);
+  mlir::LogicalResult unpack(UnpackOp op);
+  Result length(const Abstract &given);
   Result get(const Abstract &aggregate, mlir::Attribute key);
   Result set(const Abstract &aggregate, mlir::Attribute key, const Abstract &value);
   Result subscript(const Abstract &base, Abstracts keys);
@@ -89,6 +97,8 @@ private:
   Result position(const Abstract &key, const Abstract &extent);
   Result checkedPosition(const Abstract &key, size_t count);
   Result update(const Abstract &base, Abstracts path, const Abstract &value);
+  mlir::LogicalResult updateMemory(Abstract view, Abstracts path, const Abstract &value);
+  Result updateField(const Abstract &base, Abstracts path, const Abstract &value);
   mlir::FailureOr<llvm::SmallVector<mlir::Value>> positions(const Abstract &view, Abstracts keys);
   mlir::LogicalResult store(const Abstract &view, Abstracts keys, const Abstract &value);
   mlir::LogicalResult storeAll(const Abstract &view, const Abstract &value);
@@ -106,21 +116,120 @@ private:
   Result local(const Abstract &shape, const Abstract &type);
 
   // Calls.cpp
-  mlir::FailureOr<std::vector<Abstract>> bind(llvm::StringRef callee, llvm::ArrayRef<mlir::Attribute> names,
-                                              mlir::DictionaryAttr defaults, Abstracts arguments,
+  struct Signature {
+    llvm::StringRef name;
+    llvm::ArrayRef<mlir::Attribute> names;
+    mlir::DictionaryAttr defaults;
+    std::optional<size_t> variadic;
+    std::optional<size_t> positional;
+    /// The first arguments, which a closure has bound, and which users therefore do not count.
+    size_t captures = 0;
+  };
+  /// A call that is ready to emit. The arguments end with the values of the slots that are handed over.
+  struct Invocation {
+    std::vector<Abstract> arguments;
+    std::vector<Abstract> shapes;
+    llvm::SmallVector<unsigned> handed;
+    Specializer::Specialization made;
+  };
+  mlir::FailureOr<std::vector<Abstract>> bind(const Signature &signature, Abstracts arguments,
                                               llvm::ArrayRef<mlir::Attribute> keywords);
-  Result construct(mlir::Type type, Abstracts arguments, llvm::ArrayRef<mlir::Attribute> keywords);
+  Result runApply(ApplyOp op, Abstracts operands);
   Result call(mlir::StringAttr name, Abstracts arguments, llvm::ArrayRef<mlir::Attribute> keywords,
-              const Specializer::Mode &calleeMode);
+              const Specializer::Mode &calleeMode, size_t captures = 0);
+  mlir::FailureOr<Invocation> prepare(FuncOp callee, std::vector<Abstract> arguments,
+                                      const Specializer::Mode &calleeMode);
+  Result invoke(const Invocation &invocation);
+  Result callWithPlaces(FuncOp callee, Abstracts arguments, llvm::ArrayRef<unsigned> changed,
+                        const Specializer::Mode &calleeMode);
   Result callConcrete(FuncOp callee, Abstracts arguments, const Specializer::Mode &calleeMode);
+
+  // Classes.cpp
+  ClassOp classOf(const Abstract &object);
+  ClassOp asClass(const Abstract &value);
+  Abstract typeOf(const Abstract &value);
+  Result makeRecord(ClassOp owner, mlir::ArrayAttr names, Abstracts fields);
+  Result construct(const Abstract &callee, Abstracts arguments, llvm::ArrayRef<mlir::Attribute> keywords);
+  mlir::StringAttr findMethod(const Abstract &object, llvm::StringRef name);
+  /// A property, method or member of an object or a class. Dead if there is none.
+  Result classAttribute(const Abstract &object, mlir::StringAttr name);
+  bool hasAttribute(const Abstract &object, mlir::StringAttr name);
+  /// Whether assigning to `object[key]` is the business of its class.
+  bool handlesKey(const Abstract &object, const Abstract &key);
+  mlir::LogicalResult updateThroughClass(const Abstract &place, Abstracts path, const Abstract &value);
+  mlir::StringAttr findOperator(const Abstract &object, const llvm::Twine &name);
+  Result callMethod(mlir::StringAttr method, Abstracts arguments);
+  Result tryOperator(const llvm::Twine &name, Abstracts arguments);
+  Result tryArithmetic(mlir::Operation *op, llvm::StringRef name, Abstracts operands);
+  Result tryComparison(Predicate predicate, const Abstract &x, const Abstract &y);
+  Result asNumber(const Abstract &object, llvm::ArrayRef<llvm::StringRef> operators);
+  Result asItems(const Abstract &object);
+  Result same(const Abstract &x, const Abstract &y);
+  Result extends(const Abstract &derived, const Abstract &base);
+  Result evaluateClassOp(mlir::Operation &op, Abstracts operands);
+
+  // Variables.cpp
+  /// A variable that names what the caller passed.
+  struct Reference {
+    /// Dead if the caller passed a value, and has yet to learn whether that is changed.
+    Abstract place;
+    unsigned parameter = 0;
+    /// The slot that says whether it has not been assigned since; 0 if it never is.
+    unsigned flag = 0;
+  };
+  /// Where the value of an expression lives.
+  struct Source {
+    enum : uint8_t {
+      Found,
+      Copy,        ///< Nothing else can see it.
+      Unreachable, ///< Something else can, but a change would not get there.
+      Undecided,   ///< It depends on the slot `flag`, at run time.
+    } kind;
+    Abstract place;
+    unsigned flag = 0;
+  };
+  mlir::LogicalResult declareVariables(RoutineOpInterface routine, Abstracts arguments);
+  void declare(VarOp var);
+  Abstract namesPlace(unsigned slot);
+  Result read(VarOp var);
+  mlir::LogicalResult assign(VarOp var, mlir::Value source);
+  mlir::LogicalResult modify(VarOp var, Abstracts path, const Abstract &value);
+  Result capture(VarOp var);
+  mlir::LogicalResult refuseOutlived();
+  mlir::LogicalResult change(unsigned slot, const Abstract &value);
+  Result readPlace(const Abstract &place);
+  mlir::LogicalResult writePlace(const Abstract &place, Abstracts path, const Abstract &value);
+  Result inScratch(const Abstract &value, llvm::function_ref<mlir::LogicalResult(const Abstract &)> action);
+  mlir::FailureOr<Source> narrow(Source source, Abstracts keys);
+  /// An element of a view counts as a copy, unless `inMemoryToo`.
+  mlir::FailureOr<Source> sourceOf(mlir::Value expression, bool inMemoryToo);
+  /// Renumbers the cells for the callee, and appends their values. Gives the slots that they have here.
+  llvm::SmallVector<unsigned> handOverCells(std::vector<Abstract> &arguments);
+  /// Gives the result.
+  Result takeBackCells(const Abstract &outputs, llvm::ArrayRef<unsigned> handed);
+  Abstract outlive(const Abstract &value, llvm::SmallVectorImpl<unsigned> &open);
+  Abstract outputsWith(const Abstract &result);
+  mlir::LogicalResult provide(mlir::StringAttr key, const Abstract &given);
+  Result provided(mlir::StringAttr key);
+
+  // Reports.cpp
+  /// Text, with a number between each piece and the next.
+  struct Message {
+    llvm::SmallVector<std::string> pieces;
+    llvm::SmallVector<Abstract> numbers;
+  };
+  mlir::LogicalResult format(const Abstract &given, bool nested, Message &message);
+  mlir::FailureOr<Message> compose(llvm::StringRef text, mlir::ValueRange operands);
+  mlir::LogicalResult failUnless(const Abstract &holds, const Message &message, bool bounds);
+  mlir::LogicalResult runPrint(PrintOp op);
+  mlir::LogicalResult runAssert(AssertOp op);
+  mlir::LogicalResult runRaise(RaiseOp op);
+  mlir::LogicalResult runRefuse(RefuseOp op);
 
   // Statements.cpp
   mlir::LogicalResult execute(mlir::Operation &op);
   Result evaluate(mlir::Operation &op);
   Result foreign(mlir::Operation *op, mlir::ValueRange arguments, mlir::Value typeValue);
-  mlir::LogicalResult report(mlir::Operation *op, llvm::StringRef message, mlir::ValueRange values);
-  mlir::LogicalResult format(const Abstract &abstract, bool nested, std::string &message,
-                             llvm::SmallVectorImpl<Abstract> &numbers);
 
   // ControlFlow.cpp
   //
@@ -134,12 +243,11 @@ private:
   using LoopBody = llvm::function_ref<mlir::LogicalResult(const Abstract &)>;
 
   llvm::MutableArrayRef<Abstract> variables(Copy copy);
-  Abstract &variable(mlir::Value slot) { return variables(kLive)[slots.lookup(slot)]; }
   void moveVariables(Copy from, Copy to);
   void startRunning();
   mlir::LogicalResult leaveLoop();
   mlir::LogicalResult leaveIteration();
-  mlir::LogicalResult leaveFunction(const Abstract &result);
+  mlir::LogicalResult leaveFunction(const Abstract &outputs);
   mlir::LogicalResult endPath();
   mlir::LogicalResult runRegion(mlir::Region &region);
   mlir::LogicalResult runOps(mlir::Block::iterator begin, mlir::Block::iterator end);
@@ -157,10 +265,19 @@ private:
   Specializer::Mode mode;
   mlir::OpBuilder builder;
   mlir::Location loc;
+  mlir::Block *entry;
   llvm::DenseMap<mlir::Value, Abstract> values;
   llvm::DenseMap<mlir::Value, unsigned> slots;
+  unsigned slotCount = 0;
+  unsigned cellCount = 0;
+  llvm::DenseMap<unsigned, Reference> references;
+  /// The slots that hold the last value of a variable of a function that has returned.
+  llvm::DenseSet<unsigned> outlivedSlots;
+  llvm::SetVector<unsigned> changedParameters;
+  llvm::DenseMap<mlir::Value, bool> isInPlaceResult;
+  llvm::MapVector<mlir::StringAttr, Abstract> hidden;
   State state;
-  RaiseOp lastRaise;
+  std::optional<Specializer::Raise> lastRaise;
   /// Counts the paths that were cut short, because they read a variable whose type is not known yet.
   int64_t pendingReads = 0;
   unsigned lastPendingRead = 0;
@@ -168,5 +285,20 @@ private:
 
 /// `keys`, with the items of each tuple in its place.
 llvm::SmallVector<Abstract> spreadTuples(llvm::ArrayRef<Abstract> keys);
+
+/// What a variable holds once it is assigned `value`.
+Abstract asStored(const Abstract &value);
+
+/// Whether a function could change a part of it, other than in memory.
+bool isChangeable(const Abstract &value);
+
+/// Of a struct or a record.
+bool hasField(const Abstract &value, mlir::StringAttr name);
+
+/// The parameter's variable, if that is marked `reference`.
+VarOp referenceTo(mlir::BlockArgument parameter);
+
+/// How users write an operator, in quotes: '+' for "add".
+std::string operatorSign(llvm::StringRef mnemonic);
 
 } // namespace kern

@@ -78,21 +78,67 @@ Interpreter::Result Interpreter::shiftCount(const Abstract &count, Type type) {
   return convert(emit<MinOp>(emit<CastOp>(magnitude, count), emit<CastOp>(magnitude, width)), type);
 }
 
+std::string operatorSign(StringRef mnemonic) {
+  static constexpr std::array<std::pair<StringRef, StringRef>, 22> kSigns = {{
+      {"add", "+"},  {"sub", "-"},  {"mul", "*"},  {"div", "/"},    {"floordiv", "//"}, {"mod", "%"},
+      {"pow", "**"}, {"shl", "<<"}, {"shr", ">>"}, {"and", "&"},    {"or", "|"},        {"xor", "^"},
+      {"not", "~"},  {"neg", "-"},  {"pos", "+"},  {"matmul", "@"}, {"eq", "=="},       {"ne", "!="},
+      {"lt", "<"},   {"le", "<="},  {"gt", ">"},   {"ge", ">="},
+  }};
+  const auto *found = find_if(kSigns, [&](const auto &sign) { return sign.first == mnemonic; });
+  return quote(found == kSigns.end() ? mnemonic : found->second);
+}
+
+/// Joins two tuples or two strings, or repeats a tuple. Dead for anything else.
+Interpreter::Result Interpreter::sequenceArithmetic(Operation *op, const Abstract &x, const Abstract &y) {
+  if (isa<MulOp>(op) && x.isIntegral() && y.is(Kind::Tuple))
+    return sequenceArithmetic(op, y, x);
+  if (isa<AddOp>(op) && x.is(Kind::String) && y.is(Kind::String)) {
+    constexpr size_t kMaxLength = 1 << 20;
+    std::string text = x.show() + y.show();
+    if (text.size() > kMaxLength)
+      return error() << "a string has at most " << kMaxLength << " bytes";
+    return Abstract::ofKind(Kind::String, builder.getStringAttr(text));
+  }
+  std::vector<Abstract> items;
+  if (isa<AddOp>(op) && x.is(Kind::Tuple) && y.is(Kind::Tuple)) {
+    append_range(items, llvm::concat<const Abstract>(x.items(), y.items()));
+  } else if (isa<MulOp>(op) && x.is(Kind::Tuple) && y.isIntegral()) {
+    std::optional<int64_t> count = y.integer();
+    if (!count)
+      return error() << "a tuple can be repeated only a number of times that is known at compile time";
+    for (int64_t copy = 0; copy < *count && copy <= kMaxLeaves && items.size() <= kMaxLeaves; ++copy)
+      append_range(items, x.items());
+  } else {
+    return Abstract();
+  }
+  return bundle(Kind::Tuple, items);
+}
+
 Interpreter::Result Interpreter::numeric(NumericOpInterface op, SmallVector<Abstract> operands) {
   StringRef name = op->getName().stripDialect();
-  if (isa<AddOp>(op) && operands[0].is(Kind::Tuple) && operands[1].is(Kind::Tuple)) {
-    std::vector<Abstract> items = operands[0].items();
-    append_range(items, operands[1].items());
-    if (items.size() > kMaxLeaves)
-      return error() << "a tuple has at most " << kMaxLeaves << " items";
-    return Abstract::ofItems(Kind::Tuple, std::move(items));
+  isInPlaceResult.erase(op->getResult(0));
+  if (!all_of(operands, [](const Abstract &operand) { return operand.is(Kind::Number); })) {
+    KERN_TRY(special, tryArithmetic(op, name, operands));
+    if (!special.is(Kind::Dead))
+      return special;
+    for (Abstract &operand : operands)
+      operand = Abstract(operand.decayed());
+    KERN_TRY(sequence, sequenceArithmetic(op, operands.front(), operands.back()));
+    if (!sequence.is(Kind::Dead))
+      return sequence;
   }
   Domain domain = op.getDomain();
   for (const Abstract &operand : operands) {
+    if (classOf(operand))
+      return error() << operatorSign(name) << " is not defined for "
+                     << llvm::join(map_range(operands, std::mem_fn(&Abstract::describe)), " and ");
     if (!operand.is(Kind::Number))
-      return error() << "'" << name << "' takes numbers, but an operand is " << operand.describe();
+      return error() << operatorSign(name) << " takes numbers, but an operand is " << operand.describe()
+                     << (operand.viewType() ? "; index it to get an element" : "");
     if (isFloat(operand.type) && (domain == Domain::Integer || domain == Domain::Bits))
-      return error() << "'" << name << "' takes integers, but an operand is " << operand.describe();
+      return error() << operatorSign(name) << " takes integers, but an operand is " << operand.describe()
+                     << "; convert it to an integer first";
   }
   if (operands[0].isIntegral() && isa<FloorOp, CeilOp, TruncOp, RintOp>(op))
     return operands[0];
@@ -163,7 +209,7 @@ Interpreter::Result Interpreter::numeric(NumericOpInterface op, SmallVector<Abst
 
 Interpreter::Result Interpreter::bitcast(const Abstract &x, Type type) {
   if (!x.is(Kind::Number) || !isNumber(x.type) || !isNumber(type) || sizeOf(x.type) != sizeOf(type))
-    return error() << "a bitcast needs two numbers of one width, but has " << x.describe() << " and " << type;
+    return error() << "a bitcast needs two numbers of one width, but has " << x.describe() << " and " << spell(type);
   KERN_TRY(source, convert(x, x.type));
   return emit<BitcastOp>(type, source);
 }
@@ -200,25 +246,45 @@ Interpreter::Result Interpreter::compareNumbers(Predicate predicate, const Abstr
 
 /// The first items that differ decide, and else the lengths.
 Interpreter::Result Interpreter::compareTuples(Predicate predicate, Abstracts x, Abstracts y) {
+  auto holds = [&](Predicate test, size_t position) -> Result {
+    KERN_TRY(outcome, compare(test, x[position], y[position]));
+    return truth(outcome);
+  };
   KERN_TRY(result, compare(predicate, index(std::ssize(x)), index(std::ssize(y))));
+  bool isEquality = predicate == Predicate::Eq || predicate == Predicate::Ne;
   for (size_t position = std::min(x.size(), y.size()); position-- > 0;) {
-    KERN_TRY(same, compare(Predicate::Eq, x[position], y[position]));
-    KERN_TRY(decided, compare(predicate, x[position], y[position]));
-    KERN_TRY(chosen, choose(same, result, decided));
+    KERN_TRY(equal, holds(Predicate::Eq, position));
+    if (equal.integer() == 1)
+      continue;
+    KERN_TRY(decided, isEquality ? boolean(predicate == Predicate::Ne) : holds(predicate, position));
+    KERN_TRY(chosen, choose(equal, result, decided));
     result = chosen;
   }
   return result;
 }
 
-Interpreter::Result Interpreter::compare(Predicate predicate, const Abstract &x, const Abstract &y) {
+Interpreter::Result Interpreter::compare(Predicate predicate, const Abstract &left, const Abstract &right) {
+  KERN_TRY(special, tryComparison(predicate, left, right));
+  if (!special.is(Kind::Dead))
+    return special;
+  const Abstract &x = left.decayed();
+  const Abstract &y = right.decayed();
   if (x.is(Kind::Number) && y.is(Kind::Number))
     return compareNumbers(predicate, x, y);
   if (x.is(Kind::Tuple) && y.is(Kind::Tuple))
     return compareTuples(predicate, x.items(), y.items());
-  auto isStatic = [](const Abstract &side) { return !side.type && !side.is(Kind::Tuple) && side.items().empty(); };
-  if ((predicate != Predicate::Eq && predicate != Predicate::Ne) || (!isStatic(x) && !isStatic(y)))
-    return error() << "cannot compare " << x.describe() << " with " << y.describe();
-  return boolean((x == y) == (predicate == Predicate::Eq));
+  if (predicate == Predicate::Eq || predicate == Predicate::Ne) {
+    auto hasFields = [](const Abstract &side) {
+      return side.is(Kind::Record) ? ClassOp(side.owner).getEquatable() : side.type && isAggregate(side.type);
+    };
+    if (hasFields(x) && x.type == y.type && x.owner == y.owner && x.constant == y.constant)
+      return compareTuples(predicate, partsOf(x), partsOf(y));
+    if ((x.isStatic() || y.isStatic()) && !x.is(Kind::Unusable) && !y.is(Kind::Unusable))
+      return boolean((x == y) == (predicate == Predicate::Eq));
+  }
+  return error() << "cannot compare " << x.describe() << " with " << y.describe() << " by "
+                 << operatorSign(stringifyPredicate(predicate))
+                 << (x.viewType() || y.viewType() ? "; index the view to get an element" : "");
 }
 
 } // namespace kern

@@ -7,19 +7,24 @@ using namespace kern;
 
 /// Warns of the first op that computes in f64, in the kernel or else in what it calls.
 static void warnOfF64(Operation *kernel, const SymbolTable &symbols) {
-  SetVector<Operation *> routines;
-  routines.insert(kernel);
-  auto visit = [&](Operation *op) {
-    if (auto call = dyn_cast<CallOp>(op))
-      routines.insert(symbols.lookup(call.getCallee()));
-    if (!isa<NumericOpInterface, CmpOp>(op) || !op->getOperand(0).getType().isF64())
-      return WalkResult::advance();
-    emitWarning(op->getLoc()) << "this is computed in f64, which '" << sourceName(SymbolTable::getSymbolName(kernel))
-                              << "' does not ask for, and which is slow on most GPUs; cast an operand to f32 or f64";
-    return WalkResult::interrupt();
-  };
-  for (size_t next = 0; next < routines.size() && !routines[next]->walk(visit).wasInterrupted(); ++next)
-    ;
+  // With each routine goes the place that stands for those of its ops that have none.
+  llvm::MapVector<Operation *, Location> routines;
+  routines.insert({kernel, kernel->getLoc()});
+  for (size_t next = 0; next < routines.size(); ++next) {
+    auto [routine, called] = routines.begin()[next];
+    auto visit = [&](Operation *op) {
+      Location place = isa<UnknownLoc>(op->getLoc()) ? called : op->getLoc();
+      if (auto call = dyn_cast<CallOp>(op))
+        routines.insert({symbols.lookup(call.getCallee()), place});
+      if (!isa<NumericOpInterface, CmpOp>(op) || !op->getOperand(0).getType().isF64())
+        return WalkResult::advance();
+      emitWarning(place) << "this is computed in f64, which '" << sourceName(SymbolTable::getSymbolName(kernel))
+                         << "' does not ask for, and which is slow on most GPUs; cast an operand to f32 or f64";
+      return WalkResult::interrupt();
+    };
+    if (routine->walk(visit).wasInterrupted())
+      return;
+  }
 }
 
 LogicalResult kern::specialize(ModuleOp module) {
@@ -28,8 +33,9 @@ LogicalResult kern::specialize(ModuleOp module) {
   SmallVector<RoutineOpInterface> concrete;
   for (Operation &op : make_early_inc_range(*module.getBody())) {
     auto routine = dyn_cast<RoutineOpInterface>(op);
-    if (!routine && !isa<InstanceOp, RemapOp>(op))
-      return op.emitOpError("cannot stand in a module, which holds kern.kernel, func, program, instance and remap");
+    if (!routine && !isa<InstanceOp, RemapOp, ClassOp>(op))
+      return op.emitOpError(
+          "cannot stand in a module, which holds kern.kernel, func, program, instance, remap and class");
     if (routine && !routine.isGeneric() && !isa<FuncOp>(op))
       concrete.push_back(routine);
     else
@@ -42,6 +48,8 @@ LogicalResult kern::specialize(ModuleOp module) {
       /*isLibrary=*/false);
   for (RemapOp rule : sources->getOps<RemapOp>())
     engine.addRule(rule);
+  for (ClassOp owner : sources->getOps<ClassOp>())
+    engine.addClass(owner);
   SmallVector<StringAttr> withoutF64;
   for (InstanceOp instance : sources->getOps<InstanceOp>()) {
     if (failed(engine.instantiate(instance, symbols.lookup<KernelOp>(instance.getKernel()))))
@@ -54,6 +62,7 @@ LogicalResult kern::specialize(ModuleOp module) {
     if (failed(engine.adopt(routine, {.fast = kernel && kernel.getFastMath()})))
       return failure();
   }
+  eraseDeadFunctions(module);
   if (failed(simplify(module)))
     return failure();
   eraseDeadFunctions(module);

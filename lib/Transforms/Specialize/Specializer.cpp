@@ -80,22 +80,16 @@ RemapOp Specializer::findRule(Attribute subject, ArrayRef<Abstract> arguments, M
 Specializer::Specializer(ModuleOp module, TargetDescription target, Lookup lookup, bool isLibrary)
     : target(std::move(target)), lookup(std::move(lookup)), isLibrary(isLibrary), module(module), symbols(module) {}
 
-InFlightDiagnostic Specializer::error(Location loc) {
-  constexpr size_t kShownAtEachEnd = 6;
-  InFlightDiagnostic diagnostic = emitError(loc);
-  for (auto [depth, frame] : enumerate(reverse(stack))) {
-    if (depth >= kShownAtEachEnd && depth + kShownAtEachEnd < stack.size())
-      continue;
-    auto types = map_to_vector(frame.arguments, [](const Abstract &argument) { return argument.describe(); });
-    diagnostic.attachNote(frame.call) << "in '" << sourceName(frame.name) << "', specialized here for ("
-                                      << llvm::join(types, ", ") << ")";
-  }
-  return diagnostic;
+ClassOp Specializer::classOf(Type type) const {
+  auto structure = dyn_cast_if_present<StructType>(type);
+  return structure ? lookupClass(structure.getName()) : nullptr;
 }
 
-LogicalResult Specializer::reportRaise(RaiseOp raise, StringRef name, ArrayRef<Abstract> arguments, Location call) {
-  stack.push_back({name, arguments, call});
-  return error(raise.getLoc()) << "'" << sourceName(name) << "' raises on every path: " << raise.getMessage();
+Abstract Specializer::literal(Attribute value) const {
+  auto symbol = dyn_cast<FlatSymbolRefAttr>(value);
+  if (ClassOp owner = symbol ? lookupClass(symbol.getValue()) : nullptr)
+    return {.kind = Abstract::Kind::Class, .owner = owner};
+  return Abstract::ofLiteral(value);
 }
 
 void Specializer::insert(FuncOp function, StringRef name) {
@@ -107,17 +101,12 @@ void Specializer::insert(FuncOp function, StringRef name) {
   newFunctions.push_back(function);
 }
 
-/// Gives `block` an argument for each hole, and fills the holes with them.
-static std::vector<Abstract> addParameters(Block &block, ArrayRef<Abstract> shapes, Location loc) {
-  SmallVector<Type> types;
-  for (const Abstract &shape : shapes)
-    appendHoleTypes(shape, types);
-  block.addArguments(types, SmallVector<Location>(types.size(), loc));
-  ValueRange parameters = block.getArguments();
-  std::vector<Abstract> filled;
-  for (const Abstract &shape : shapes)
-    filled.push_back(fillHoles(shape, parameters));
-  return filled;
+/// Appends a name for each hole of `shape`.
+static void nameHoles(StringAttr name, const Abstract &shape, SmallVectorImpl<Attribute> &names) {
+  SmallVector<Type> holes;
+  appendHoleTypes(shape, holes);
+  for (size_t hole = 0; hole < holes.size(); ++hole)
+    names.push_back(holes.size() == 1 ? name : StringAttr::get(name.getContext(), name.getValue() + "_" + Twine(hole)));
 }
 
 FailureOr<Specializer::Specialization> Specializer::build(const Key &key) {
@@ -130,26 +119,33 @@ FailureOr<Specializer::Specialization> Specializer::build(const Key &key) {
   }
 
   OpBuilder builder(module.getContext());
-  SmallVector<Attribute> names;
-  for (auto [name, shape] : zip_equal(source.getNames(), key.arguments)) {
-    SmallVector<Type> holes;
-    appendHoleTypes(shape, holes);
-    for (size_t hole = 0; hole < holes.size(); ++hole)
-      names.push_back(holes.size() == 1 ? name
-                                        : builder.getStringAttr(cast<StringAttr>(name).getValue() + "_" + Twine(hole)));
-  }
-  OwningOpRef<FuncOp> function = FuncOp::create(builder, source.getLoc(), source.getSymName(),
-                                                builder.getArrayAttr(names), nullptr, nullptr, source.getOutline());
+  OwningOpRef<FuncOp> function = FuncOp::create(builder, source.getLoc(), source.getSymName(), source.getNames(),
+                                                nullptr, nullptr, source.getOutline(), nullptr, nullptr);
   Block *body = builder.createBlock(&function->getBodyRegion());
-  Interpreter interpreter(*this, key.mode, builder, source.getLoc());
-  KERN_TRY(result, interpreter.run(source, addParameters(*body, key.arguments, source.getLoc())));
-  Abstract shape = withHoles(result);
+  SmallVector<Attribute> names;
+  std::vector<Abstract> arguments;
+  size_t count = source.getNames().size();
+  for (auto [position, shape] : enumerate(key.arguments)) {
+    arguments.push_back(addParameters(*body, shape, source.getLoc()));
+    nameHoles(position < count ? cast<StringAttr>(source.getNames()[position])
+                               : builder.getStringAttr("shared" + Twine(position - count)),
+              shape, names);
+  }
+  Interpreter interpreter(*this, key.mode, builder, source.getLoc(), body);
+  KERN_TRY(outputs, interpreter.run(source, arguments));
+
+  Specialization specialization = interpreter.findings();
+  for (StringAttr hidden : specialization.hidden)
+    nameHoles(hidden, provided[hidden], names);
+  specialization.result = withHoles(outputs);
   SmallVector<Value> returned;
-  if (failed(interpreter.appendValues(shape, result, returned)))
+  if (failed(interpreter.appendValues(specialization.result, outputs, returned)))
     return failure();
   ReturnOp::create(builder, source.getLoc(), returned);
+  function->setNamesAttr(builder.getArrayAttr(names));
   function->setResultTypesAttr(builder.getTypeArrayAttr(ValueRange(returned).getTypes()));
-  return Specialization{.function = function.release(), .result = shape, .certainRaise = interpreter.certainRaise()};
+  specialization.function = function.release();
+  return specialization;
 }
 
 FailureOr<Specializer::Specialization> Specializer::specialize(FuncOp source, std::vector<Abstract> arguments,
@@ -157,15 +153,17 @@ FailureOr<Specializer::Specialization> Specializer::specialize(FuncOp source, st
   auto [entry, isNew] = made.try_emplace(Key{source, std::move(arguments), mode});
   auto &[key, specialization] = *entry;
   if (!isNew && !specialization.function)
-    return error(call) << "'" << source.getName() << "' calls itself at run time; kernels have no stack, so write a "
+    return error(call) << quote(sourceName(source.getName()))
+                       << " calls itself at run time; kernels have no stack, so write a "
                        << "loop, or make the recursion end on compile-time values";
   namesF64 |= specialization.namesF64;
   if (!isNew)
     return specialization;
-  if (stack.size() > kMaxCallDepth)
-    return error(call) << "calls of '" << source.getName() << "' are nested more than " << kMaxCallDepth << " deep";
+  if (stack.size() > kMaxCallDepth + (!stack.empty() && stack.front().isScaffolding() ? 1 : 0))
+    return error(call) << "calls of " << quote(sourceName(source.getName())) << " are nested more than "
+                       << kMaxCallDepth << " deep; write a loop instead";
 
-  stack.push_back({source.getName(), key.arguments, call});
+  stack.push_back({source, key.arguments, call});
   bool namedBefore = std::exchange(namesF64, !source.isGeneric());
   KERN_TRY(built, build(key));
   built.namesF64 = std::exchange(namesF64, namesF64 || namedBefore);
@@ -186,6 +184,8 @@ LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
   Location loc = generic.getLoc();
   auto rank = static_cast<unsigned>(instance.getRank());
   unrolledCopies = interpretedOps = 0;
+  ++kernelNumber;
+  provided.clear();
   namesF64 = any_of(instance.getArguments(), mentionsF64);
 
   SmallVector<Attribute> names;
@@ -198,8 +198,7 @@ LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
   for (auto [argument, name] :
        zip_equal(instance.getArguments(), generic.getNames().getValue().drop_front(generic.getIndexCount()))) {
     auto type = dyn_cast<TypeAttr>(argument);
-    shapes.push_back(type ? Abstract::ofType(type.getValue())
-                          : Abstract::ofLiteral(cast<ConstAttr>(argument).getValue()));
+    shapes.push_back(type ? Abstract::ofType(type.getValue()) : literal(cast<ConstAttr>(argument).getValue()));
     if (type) {
       types.push_back(shapes.back().runtimeType(module.getContext()));
       names.push_back(name);
@@ -225,12 +224,12 @@ LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
     arguments.back().weak = shape.weak;
   }
 
-  stack.push_back({generic.getName(), shapes, instance.getLoc()});
+  stack.push_back({generic, shapes, instance.getLoc()});
   if (failed(interpreter.run(generic, arguments)))
     return failure();
   stack.pop_back();
-  if (RaiseOp raise = interpreter.certainRaise())
-    return reportRaise(raise, generic.getName(), shapes, instance.getLoc());
+  if (std::optional<Raise> raise = interpreter.findings().certainRaise)
+    return reportRaise(*raise, {generic, shapes, instance.getLoc()});
   ReturnOp::create(builder, loc);
   return success();
 }

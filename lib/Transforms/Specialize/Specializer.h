@@ -4,6 +4,7 @@
 
 #include "Abstract.h"
 #include "kern/ABI/Target.h"
+#include "kern/Transforms/CallChain.h"
 
 #include <unordered_map>
 
@@ -15,6 +16,10 @@ RemapOp chooseRule(llvm::ArrayRef<RemapOp> rules, mlir::TypeRange types, const T
 /// Whether `attribute` is a type that is or holds f64.
 bool mentionsF64(mlir::Attribute attribute);
 
+/// The slots that every function has before those of its variables. The marker is no one's: it is dead in a copy of the
+/// variables exactly when no path makes that copy. The cells are the variables that the caller has handed over.
+enum FixedSlot : uint8_t { kMarker, kScratch, kFirstCell };
+
 class Specializer {
 public:
   /// Finds a function that may be called, or gives null.
@@ -25,22 +30,46 @@ public:
     bool fast = false;
     /// The rules within whose replacement it runs, which therefore do not apply.
     llvm::SmallVector<RemapOp, 0> suspended;
+    /// The number of the kernel whose provided values it sees, or 0.
+    unsigned provider = 0;
     bool operator==(const Mode &) const = default;
+  };
+
+  struct Raise {
+    mlir::Location loc;
+    std::string message;
+  };
+
+  /// A call that is being specialized.
+  struct Frame {
+    RoutineOpInterface routine;
+    llvm::ArrayRef<Abstract> arguments;
+    mlir::Location call;
+
+    /// Whether a front end made it up, so that users must not see it: a function or an instance without a place.
+    [[nodiscard]] bool isScaffolding() const;
+    [[nodiscard]] CallFrame at(mlir::Location place) const;
   };
 
   /// A concrete function, and the shape of what it returns: one result for each hole.
   struct Specialization {
     FuncOp function;
+    /// Outputs, in which a cell that did not change is dead.
     Abstract result;
     bool namesF64 = false;
     /// Set if no path returns.
-    RaiseOp certainRaise;
+    std::optional<Raise> certainRaise;
+    /// The provided values whose holes it takes after those of its arguments.
+    llvm::SmallVector<mlir::StringAttr, 0> hidden;
+    /// The parameters that were passed as values, but whose changes the caller must see.
+    llvm::SmallVector<unsigned, 0> changedParameters;
   };
 
   /// New functions go into `module`. Those of the library are made without bounds checks.
   Specializer(mlir::ModuleOp module, TargetDescription target, Lookup lookup, bool isLibrary);
 
   void addRule(RemapOp rule);
+  void addClass(ClassOp owner) { classes[owner.getSymName()] = owner; }
 
   /// Adds the concrete kernel that `instance`, which must be outside the module, asks for.
   mlir::LogicalResult instantiate(InstanceOp instance, KernelOp generic);
@@ -56,15 +85,20 @@ public:
 
   // The rest serves the Interpreter.
 
-  /// `arguments` are shapes, and are ignored if `source` is concrete.
+  /// `arguments` are shapes, of the parameters and then of the cells. They are ignored if `source` is concrete.
   mlir::FailureOr<Specialization> specialize(FuncOp source, std::vector<Abstract> arguments, const Mode &mode,
                                              mlir::Location call);
 
   /// The rule for a function's name or an op's name. `mode` becomes that of the replacement.
   RemapOp findRule(mlir::Attribute subject, llvm::ArrayRef<Abstract> arguments, Mode &mode);
 
-  mlir::LogicalResult reportRaise(RaiseOp raise, llvm::StringRef name, llvm::ArrayRef<Abstract> arguments,
-                                  mlir::Location call);
+  [[nodiscard]] ClassOp lookupClass(llvm::StringRef name) const { return classes.lookup(name); }
+  /// The class of a struct type, or null. `type` may be null.
+  [[nodiscard]] ClassOp classOf(mlir::Type type) const;
+  /// What `kern.literal` gives.
+  [[nodiscard]] Abstract literal(mlir::Attribute value) const;
+
+  mlir::LogicalResult reportRaise(const Raise &raise, const Frame &frame);
 
   /// An error with a note for each call that led here.
   mlir::InFlightDiagnostic error(mlir::Location loc);
@@ -77,6 +111,9 @@ public:
   int64_t interpretedOps = 0;
   /// Whether the current kernel has asked for f64, with an argument, a cast or a concrete function.
   bool namesF64 = false;
+  /// The current kernel's number, from 1, and the shapes of what it has provided.
+  unsigned kernelNumber = 0;
+  llvm::DenseMap<mlir::StringAttr, Abstract> provided;
 
 private:
   struct Key {
@@ -88,11 +125,6 @@ private:
   struct KeyHash {
     size_t operator()(const Key &key) const { return llvm::hash_combine(key.source, llvm::ArrayRef(key.arguments)); }
   };
-  struct Frame {
-    llvm::StringRef name;
-    llvm::ArrayRef<Abstract> arguments;
-    mlir::Location call;
-  };
 
   mlir::FailureOr<Specialization> build(const Key &key);
   void insert(FuncOp function, llvm::StringRef name);
@@ -101,6 +133,7 @@ private:
   mlir::SymbolTable symbols;
   llvm::StringMap<unsigned> nameCounts;
   llvm::DenseMap<mlir::Attribute, llvm::SmallVector<RemapOp>> rules;
+  llvm::StringMap<ClassOp> classes;
   /// One without a function is still being made.
   std::unordered_map<Key, Specialization, KeyHash> made;
   llvm::SmallVector<Frame> stack;

@@ -1,10 +1,7 @@
 // The interpreter's dispatch on ops.
 #include "Interpreter.h"
 
-#include "kern/ABI/Launch.h"
-
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -12,7 +9,10 @@ namespace kern {
 
 static constexpr int64_t kMaxInterpretedOps = 2'000'000;
 
-static bool isOfClass(Type type, TypeClass typeClass) {
+static bool isOfClass(const Abstract &value, TypeClass typeClass, MLIRContext *context) {
+  using Kind = Abstract::Kind;
+  Type type = value.is(Kind::Type) ? cast<TypeAttr>(value.constant).getValue() : value.decayed().runtimeType(context);
+  type = type ? type : NoneType::get(context);
   switch (typeClass) {
   case TypeClass::Bool:
     return isBool(type);
@@ -29,89 +29,34 @@ static bool isOfClass(Type type, TypeClass typeClass) {
   case TypeClass::View:
     return isa<ViewType>(type);
   case TypeClass::Tuple:
-    return isa<TupleType>(type);
+    return isa<TupleType>(type) || value.is(Kind::Tuple) || (value.is(Kind::Class) && ClassOp(value.owner).getTuple());
   case TypeClass::Struct:
     return isa<StructType>(type);
   case TypeClass::Array:
     return isa<ArrayType>(type);
+  case TypeClass::Weak:
+    return value.decayed().weak;
+  case TypeClass::Constant:
+    return value.isConstant();
+  case TypeClass::Record:
+    return value.owner && !value.is(Kind::Class);
+  case TypeClass::Function:
+    return value.is(Kind::Function);
+  case TypeClass::String:
+    return value.decayed().is(Kind::String);
+  case TypeClass::Type:
+    return value.is(Kind::Type) || value.is(Kind::Class);
   }
   llvm_unreachable("every class is handled");
 }
 
-/// The number of nodes, or more than kMaxLeaves. Shared items can make a tree far larger than the code that built it.
-static int64_t countNodes(ArrayRef<Abstract> items, int64_t count = 0) {
-  for (const Abstract &item : items)
-    if (count <= kMaxLeaves)
-      count = countNodes(item.items(), count + 1);
-  return count;
+/// Whether `op` only hands its operands on, or asks what they are.
+static bool acceptsUnusable(Operation &op) {
+  return isa<MakeOp, RecordOp, ClosureOp, CallOp, ApplyOp, VarOp, AssignOp, ModifyOp, ReturnOp, ProvideOp, SameOp,
+             IsaOp, RefuseOp>(op);
 }
 
-/// What a variable holds once it is assigned `value`.
-static Abstract asStored(const Abstract &value) {
-  if (value.isWeakInteger() && fitsIn(value.constant, value.type))
-    return Abstract::ofConstant(castConstant(cast<TypedAttr>(value.constant), value.type));
-  if (!value.is(Abstract::Kind::Tuple))
-    return value;
-  std::vector<Abstract> items;
-  for (const Abstract &item : value.items())
-    items.push_back(asStored(item));
-  return Abstract::ofItems(value.kind, std::move(items));
-}
-
-LogicalResult Interpreter::format(const Abstract &abstract, bool nested, std::string &message,
-                                  SmallVectorImpl<Abstract> &numbers) {
-  if (abstract.isWeakInteger()) {
-    message += toString(cast<IntegerAttr>(abstract.constant).getValue(), 10, /*Signed=*/true);
-  } else if (abstract.is(Kind::Number)) {
-    message += "{}";
-    numbers.push_back(abstract);
-  } else if (abstract.is(Kind::String)) {
-    std::string text = escapeMessage(cast<StringAttr>(abstract.constant));
-    message += nested ? "'" + text + "'" : text;
-  } else if (abstract.is(Kind::Type)) {
-    message += escapeMessage(llvm::formatv("{0}", abstract.constant).str());
-  } else if (abstract.is(Kind::None)) {
-    message += "None";
-  } else if (abstract.is(Kind::Tuple) || (abstract.type && isAggregate(abstract.type))) {
-    auto record = dyn_cast_if_present<StructType>(abstract.type);
-    size_t count = abstract.type ? itemTypes(abstract.type).size() : abstract.items().size();
-    message += (record ? escapeMessage(record.getName()) : "") + "(";
-    for (unsigned position = 0; position < count; ++position) {
-      message += position == 0 ? "" : ", ";
-      if (record)
-        message += escapeMessage(record.getFieldNames()[position]) + "=";
-      if (failed(format(abstract.type ? emit<GetOp>(abstract, position) : abstract.items()[position], true, message,
-                        numbers)))
-        return failure();
-    }
-    message += count == 1 && !record ? ",)" : ")";
-  } else {
-    return error() << "cannot show " << abstract.describe();
-  }
-  return success();
-}
-
-/// Emits an assert or a print, with compile-time values written into its text.
-LogicalResult Interpreter::report(Operation *op, StringRef text, ValueRange operands) {
-  SmallVector<std::string> pieces = splitMessage(text).value_or(SmallVector<std::string>(1));
-  std::string message = escapeMessage(pieces.front());
-  SmallVector<Abstract> numbers;
-  for (auto [value, piece] : zip_equal(operandsOf(operands), drop_begin(pieces))) {
-    if (failed(format(value, /*nested=*/false, message, numbers)))
-      return failure();
-    message += escapeMessage(piece);
-  }
-  auto assertion = dyn_cast<AssertOp>(op);
-  if (!assertion) {
-    PrintOp::create(builder, loc, message, map_to_vector(numbers, [&](const Abstract &n) { return materialize(n); }));
-    return success();
-  }
-  if (numbers.size() > kMaxErrorValues)
-    return error() << "the message of an assert can quote " << kMaxErrorValues << " numbers at most";
-  KERN_TRY(holds, truth(values.lookup(assertion.getCondition())));
-  require(holds, message, numbers, assertion.getBounds());
-  return success();
-}
+static VarOp variableOf(Value value) { return value.getDefiningOp<VarOp>(); }
 
 Interpreter::Result Interpreter::foreign(Operation *op, ValueRange arguments, Value typeValue) {
   KERN_TRY(type, toType(values.lookup(typeValue)));
@@ -136,22 +81,13 @@ Interpreter::Result Interpreter::foreign(Operation *op, ValueRange arguments, Va
 Interpreter::Result Interpreter::evaluate(Operation &op) {
   SmallVector<Abstract> operands = operandsOf(op.getOperands());
   Abstracts rest = Abstracts(operands).drop_front(operands.empty() ? 0 : 1);
-  auto typeOf = [&](const Abstract &value) {
-    Type type = value.runtimeType(op.getContext());
-    return type ? type : builder.getNoneType();
-  };
   auto namedType = [&](auto conversion) -> FailureOr<Type> {
     return toType(conversion.getTypeNameAttr() ? Abstract::ofLiteral(conversion.getTypeNameAttr()) : operands[1]);
-  };
-  auto bundle = [&](Kind kind, Attribute constant) -> Result {
-    if (countNodes(operands) > kMaxLeaves)
-      return error() << "a value holds at most " << kMaxLeaves << " others";
-    return Abstract::ofItems(kind, {operands.begin(), operands.end()}, constant);
   };
 
   return TypeSwitch<Operation *, Result>(&op)
       .Case([&](NumericOpInterface numericOp) { return numeric(numericOp, operands); })
-      .Case([&](LiteralOp literal) { return Abstract::ofLiteral(literal.getValue()); })
+      .Case([&](LiteralOp literal) { return engine.literal(literal.getValue()); })
       .Case([&](CmpOp cmp) { return compare(cmp.getPredicate(), operands[0], operands[1]); })
       .Case([&](WhereOp) -> Result {
         KERN_TRY(condition, truth(operands[0]));
@@ -164,17 +100,23 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
         return isa<BitcastOp>(op) ? bitcast(operands[0], type) : reinterpret(operands[0], type);
       })
       .Case<AsmOp, ExternOp>([&](auto code) { return foreign(code, code.getArguments(), code.getTypeValue()); })
-      .Case([&](MakeOp) { return bundle(Kind::Tuple, nullptr); })
+      .Case([&](MakeOp) { return bundle(Kind::Tuple, operands); })
       .Case([&](GetOp getOp) { return get(operands[0], getOp.getKey()); })
       .Case([&](SetOp setOp) { return set(operands[1], setOp.getKey(), operands[0]); })
       .Case([&](LoadOp) { return subscript(operands[0], rest); })
-      .Case([&](UpdateOp) { return update(operands[0], rest.drop_back(), rest.back()); })
+      .Case([&](UpdateOp) -> Result {
+        KERN_TRY(updated, update(operands[0], rest.drop_back(), rest.back()));
+        if (op.use_empty() && updated != operands[0])
+          return error() << "this changes a copy of " << operands[0].describe()
+                         << ", so the change would be lost; assign it to a variable, and change that";
+        return updated;
+      })
       .Case<ExtentOp, StrideOp>([&](auto query) -> Result {
         if (isa<ExtentOp>(op) && query.getAxis() == 0)
           return length(operands[0]);
         KERN_TRY(view, toView(operands[0]));
         if (query.getAxis() >= view.getRank())
-          return error() << view << " has no axis " << query.getAxisAttr().getInt();
+          return error() << spell(view) << " has no axis " << query.getAxisAttr().getInt();
         return emit<decltype(query)>(operands[0], query.getAxis());
       })
       .Case([&](SubviewOp part) { return subview(operands[0], operands[1], part.getAxisAttr().getInt()); })
@@ -184,44 +126,26 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
       .Case([&](FieldOp part) { return field(operands[0], part.getFieldAttr()); })
       .Case([&](LocalOp) { return local(operands[0], operands[1]); })
       .Case([&](VarOp var) {
-        variable(var) = operands.empty() ? Abstract::ofKind(Kind::Unassigned) : operands[0];
+        declare(var);
         return Abstract();
       })
-      .Case([&](ReadOp read) -> Result {
-        const Abstract &value = variable(read.getVariable());
-        if (value.is(Kind::Conflict))
-          return error() << "'" << read.getVariable().getDefiningOp<VarOp>().getLabel() << "' " << whyConflict(value);
-        if (value.pending) {
-          ++pendingReads;
-          lastPendingRead = slots.lookup(read.getVariable());
-          (void)endPath();
-          return Abstract();
-        }
-        if (value.is(Kind::Unassigned))
-          return Abstract::ofConstant(builder.getZeroAttr(builder.getIntegerType(kWeakBits)));
-        return value;
-      })
+      .Case([&](ReadOp reading) { return read(variableOf(reading.getVariable())); })
+      .Case([&](CaptureOp captured) { return capture(variableOf(captured.getVariable())); })
+      .Case([&](ProvidedOp request) { return provided(request.getKeyAttr()); })
+      .Case<RecordOp, OperatorOp, HasOp, ExtendsOp, SameOp>([&](auto) { return evaluateClassOp(op, operands); })
+      .Case([&](UnusableOp unusable) { return Abstract::ofKind(Kind::Unusable, unusable.getMessageAttr()); })
       .Case([&](FromEndOp) {
         operands[0].fromEnd = operands[0].integer().value_or(0) < 0;
         return operands[0];
       })
-      .Case([&](TypeofOp) { return Abstract::ofKind(Kind::Type, TypeAttr::get(typeOf(operands[0]))); })
-      .Case([&](IsaOp test) {
-        if (operands[0].is(Kind::Tuple))
-          return boolean(test.getTypeClass() == TypeClass::Tuple);
-        return boolean(isOfClass(operands[0].is(Kind::Type) ? cast<TypeAttr>(operands[0].constant).getValue()
-                                                            : typeOf(operands[0]),
-                                 test.getTypeClass()));
-      })
+      .Case([&](TypeofOp) { return typeOf(operands[0]); })
+      .Case([&](IsaOp test) { return boolean(isOfClass(operands[0], test.getTypeClass(), op.getContext())); })
       .Case([&](SupportsOp query) { return boolean(engine.target.supports(query.getFeature())); })
-      .Case([&](ClosureOp closure) { return bundle(Kind::Function, closure.getCalleeAttr().getAttr()); })
+      .Case([&](ClosureOp closure) { return bundle(Kind::Function, operands, closure.getCalleeAttr().getAttr()); })
       .Case([&](CallOp callOp) {
         return apply(Abstract::ofKind(Kind::Function, callOp.getCalleeAttr().getAttr()), operands);
       })
-      .Case([&](ApplyOp applyOp) {
-        ArrayAttr keywords = applyOp.getKeywordsAttr();
-        return apply(operands[0], rest, keywords ? keywords.getValue() : ArrayRef<Attribute>());
-      })
+      .Case([&](ApplyOp applyOp) { return runApply(applyOp, operands); })
       .Case([&](RangeOp) -> Result {
         std::vector<Abstract> bounds = {index(0), index(0), index(1)};
         for (auto [bound, operand] : zip(drop_begin(bounds, operands.size() == 1 ? 1 : 0), operands)) {
@@ -241,29 +165,27 @@ LogicalResult Interpreter::execute(Operation &op) {
   loc = op.getLoc();
   if (++engine.interpretedOps > kMaxInterpretedOps)
     return error() << "the kernel takes more than " << kMaxInterpretedOps << " steps to specialize; unroll less";
+  for (Value used : op.getOperands())
+    if (auto found = values.find(used);
+        found != values.end() && found->second.is(Kind::Unusable) && !acceptsUnusable(op))
+      return error() << cast<StringAttr>(found->second.constant).getValue();
 
   return TypeSwitch<Operation *, LogicalResult>(&op)
-      .Case([&](AssignOp assign) {
-        Abstract value = values.lookup(assign.getValue());
-        variable(assign.getVariable()) =
-            assign.getVariable().getDefiningOp<VarOp>().getTemporary() ? value : asStored(value);
-        return success();
+      .Case([&](AssignOp assignment) { return assign(variableOf(assignment.getVariable()), assignment.getValue()); })
+      .Case([&](ModifyOp change) {
+        return modify(variableOf(change.getVariable()), operandsOf(change.getPath()), operand(change.getValue()));
       })
+      .Case([&](ProvideOp offer) { return provide(offer.getKeyAttr(), values.lookup(offer.getValue())); })
       .Case([&](StoreOp storeOp) {
         return store(values.lookup(storeOp.getView()), operandsOf(storeOp.getIndices()),
                      values.lookup(storeOp.getValue()));
       })
-      .Case([&](UnpackOp unpack) -> LogicalResult {
-        KERN_TRY(items, itemsOf(values.lookup(unpack.getAggregate())));
-        if (items.size() != unpack.getNumResults())
-          return error() << "cannot unpack " << items.size() << " values into " << unpack.getNumResults();
-        for (auto [result, item] : zip_equal(unpack.getResults(), items))
-          values[result] = item;
-        return success();
-      })
-      .Case<AssertOp, PrintOp>([&](auto line) { return report(line, line.getMessage(), line.getValues()); })
+      .Case([&](UnpackOp items) { return unpack(items); })
+      .Case([&](PrintOp line) { return runPrint(line); })
+      .Case([&](AssertOp check) { return runAssert(check); })
+      .Case([&](RefuseOp refusal) { return runRefuse(refusal); })
       .Case([&](IfOp ifOp) -> LogicalResult {
-        KERN_TRY(condition, truth(values.lookup(ifOp.getCondition())));
+        KERN_TRY(condition, truth(operand(ifOp.getCondition())));
         return branch(
             condition, [&] { return runRegion(ifOp.getThenRegion()); },
             [&] { return runRegion(ifOp.getElseRegion()); });
@@ -271,7 +193,7 @@ LogicalResult Interpreter::execute(Operation &op) {
       .Case([&](WhileOp loop) { return runWhile(loop); })
       .Case([&](ForOp loop) { return runFor(loop); })
       .Case([&](ConditionOp test) -> LogicalResult {
-        KERN_TRY(condition, truth(values.lookup(test.getCondition())));
+        KERN_TRY(condition, truth(operand(test.getCondition())));
         return branch(condition, [] { return success(); }, [&] { return leaveLoop(); });
       })
       .Case([&](BreakOp) { return leaveLoop(); })
@@ -279,18 +201,14 @@ LogicalResult Interpreter::execute(Operation &op) {
       .Case([&](ReturnOp exit) {
         SmallVector<Abstract> results = operandsOf(exit.getValues());
         if (results.size() > 1)
-          return leaveFunction(Abstract::ofItems(Kind::Tuple, {results.begin(), results.end()}));
-        return leaveFunction(results.empty() ? Abstract::ofKind(Kind::None) : results.front());
+          results = {Abstract::ofItems(Kind::Tuple, {results.begin(), results.end()})};
+        return leaveFunction(outputsWith(results.empty() ? Abstract::ofKind(Kind::None) : results.front()));
       })
-      .Case([&](RaiseOp raise) {
-        lastRaise = raise;
-        require(boolean(false), escapeMessage(raise.getMessage()));
-        return endPath();
-      })
+      .Case([&](RaiseOp raise) { return runRaise(raise); })
       .Default([&](Operation *) -> LogicalResult {
         KERN_TRY(value, evaluate(op));
         if (op.getNumResults() > 0)
-          values[op.getResult(0)] = std::move(value);
+          define(op.getResult(0), std::move(value));
         return success();
       });
 }

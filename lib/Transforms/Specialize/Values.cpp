@@ -23,8 +23,33 @@ Abstract Interpreter::known(Value value) {
   return abstract;
 }
 
+Abstract Interpreter::operand(Value value) {
+  Abstract abstract = values.lookup(value);
+  abstract.origin = {value};
+  return abstract;
+}
+
 SmallVector<Abstract> Interpreter::operandsOf(ValueRange operands) {
-  return map_to_vector(operands, [&](Value operand) { return values.lookup(operand); });
+  return map_to_vector(operands, [&](Value value) { return operand(value); });
+}
+
+void Interpreter::define(Value value, Abstract abstract) {
+  abstract.origin = {};
+  values[value] = std::move(abstract);
+}
+
+/// The number of nodes, or more than kMaxLeaves. Shared items can make a tree far larger than the code that built it.
+static int64_t countNodes(ArrayRef<Abstract> items, int64_t count = 0) {
+  for (const Abstract &item : items)
+    if (count <= kMaxLeaves)
+      count = countNodes(item.items(), count + 1);
+  return count;
+}
+
+Interpreter::Result Interpreter::bundle(Kind kind, Abstracts items, Attribute constant) {
+  if (countNodes(items) > kMaxLeaves)
+    return error() << "a value holds at most " << kMaxLeaves << " others; keep so many in an array";
+  return Abstract::ofItems(kind, items, constant);
 }
 
 /// The abstract value must have a run-time type, and be no weak integer.
@@ -53,6 +78,11 @@ Abstract Interpreter::zero(Type type) {
 }
 
 Interpreter::Result Interpreter::convert(const Abstract &abstract, Type type) {
+  if ((isScalar(type) || isa<WeakType>(type)) && classOf(abstract)) {
+    KERN_TRY(number, asNumber(abstract, {isInteger(type) ? "int" : "float", "index"}));
+    if (number.is(Kind::Number))
+      return convert(number, type);
+  }
   if (abstract.is(Kind::Number) && isa<WeakType>(type)) {
     KERN_TRY(real, convert(abstract, builder.getF64Type()));
     if (auto widening = real.value ? real.value.getDefiningOp<CastOp>() : nullptr; widening && isInteger(abstract.type))
@@ -62,7 +92,7 @@ Interpreter::Result Interpreter::convert(const Abstract &abstract, Type type) {
   }
   if (abstract.is(Kind::Number) && isScalar(type)) {
     if (abstract.isWeakInteger() && isInteger(type) && !fitsIn(abstract.constant, type))
-      return error() << abstract.describe() << " does not fit in " << type << "; use a wider type";
+      return error() << abstract.describe() << " does not fit in " << spell(type) << "; use a wider type";
     if (abstract.constant)
       return Abstract::ofConstant(castConstant(cast<TypedAttr>(abstract.constant), type));
     return emit<CastOp>(type, abstract);
@@ -75,10 +105,18 @@ Interpreter::Result Interpreter::convert(const Abstract &abstract, Type type) {
   if (isForeignInteger(type))
     return error() << "kern's integers have a sign; write si32 or ui32, for example, in place of " << type;
   SmallVector<Type> types = itemTypes(type);
-  if (!abstract.is(Kind::Tuple) || !isAggregate(type) || types.size() != abstract.items().size())
-    return error() << "cannot convert " << abstract.describe() << " to " << type;
+  auto from = dyn_cast_if_present<StructType>(abstract.type);
+  auto to = dyn_cast<StructType>(type);
+  bool isAlike = abstract.is(Kind::Tuple) || (isa_and_present<ArrayType>(abstract.type) && !to) ||
+                 (from && to && from.getFieldNames() == to.getFieldNames());
+  if (!isAlike || !isAggregate(type))
+    return error() << "cannot convert " << abstract.describe() << " to " << spell(type);
+  std::vector<Abstract> parts = partsOf(abstract);
+  if (parts.size() != types.size())
+    return error() << "cannot convert " << abstract.describe() << " to " << spell(type) << ", which takes "
+                   << counted(types.size(), "item");
   std::vector<Abstract> items;
-  for (auto [item, itemType] : zip_equal(abstract.items(), types)) {
+  for (auto [item, itemType] : zip_equal(parts, types)) {
     KERN_TRY(converted, convert(item, itemType));
     items.push_back(converted);
   }
@@ -108,9 +146,11 @@ LogicalResult Interpreter::appendValues(const Abstract &shape, const Abstract &a
   return success();
 }
 
-Interpreter::Result Interpreter::toIndex(const Abstract &abstract, StringRef role) {
+Interpreter::Result Interpreter::toIndex(const Abstract &given, StringRef role) {
+  KERN_TRY(abstract, asNumber(given, {"index"}));
   if (!abstract.isIntegral())
-    return error() << role << " must be an integer, but it is " << abstract.describe();
+    return error() << role << " must be an integer, but it is " << abstract.describe()
+                   << (abstract.is(Kind::Number) ? "; convert it to one first" : "");
   return convert(abstract, indexType(builder.getContext()));
 }
 
@@ -121,7 +161,8 @@ FailureOr<Type> Interpreter::toType(const Abstract &abstract) {
   return cast<TypeAttr>(abstract.constant).getValue();
 }
 
-Interpreter::Result Interpreter::truth(const Abstract &abstract) {
+Interpreter::Result Interpreter::truth(const Abstract &given) {
+  KERN_TRY(abstract, asNumber(given, {"truth", "len"}));
   switch (abstract.kind) {
   case Kind::Number:
     return convert(abstract, builder.getI1Type());
@@ -131,6 +172,8 @@ Interpreter::Result Interpreter::truth(const Abstract &abstract) {
     return truth(tripCount(abstract));
   case Kind::String:
     return boolean(!cast<StringAttr>(abstract.constant).empty());
+  case Kind::Unusable:
+    return error() << cast<StringAttr>(abstract.constant).getValue();
   case Kind::Opaque:
     if (!isa<StructType>(abstract.type))
       return error() << abstract.describe() << " is neither true nor false; test its length or an element";
@@ -156,10 +199,10 @@ Interpreter::Result Interpreter::choose(const Abstract &condition, const Abstrac
   return fillHoles(shape, range);
 }
 
-void Interpreter::require(const Abstract &condition, StringRef message, Abstracts quoted, bool bounds) {
+void Interpreter::require(const Abstract &condition, StringRef message, Abstracts numbers, bool bounds) {
   if (condition.integer() == 1 || (bounds && engine.isLibrary))
     return;
-  auto operands = map_to_vector(quoted, [&](const Abstract &value) { return materialize(value); });
+  auto operands = map_to_vector(numbers, [&](const Abstract &value) { return materialize(value); });
   AssertOp::create(builder, loc, materialize(condition), message, operands, bounds);
 }
 

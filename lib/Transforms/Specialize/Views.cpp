@@ -31,7 +31,7 @@ Interpreter::Result Interpreter::subview(const Abstract &view, const Abstract &k
   KERN_TRY(type, toView(view));
   ViewType result = subviewType(type, axis);
   if (!result)
-    return error() << "too many indices for " << type;
+    return error() << "too many indices for " << spell(type);
   KERN_TRY(at, position(key, extent(view, axis)));
   return emit<SubviewOp>(result, view, at, static_cast<uint64_t>(axis), engine.isLibrary);
 }
@@ -53,6 +53,10 @@ static std::vector<Abstract> sliceItems(ArrayRef<Abstract> items, std::optional<
 
 Interpreter::Result Interpreter::slice(SliceOp op) {
   Abstract base = values.lookup(op.getView());
+  if (isa_and_present<ArrayType>(base.type))
+    base = Abstract::ofItems(Kind::Tuple, partsOf(base));
+  if (!base.is(Kind::Tuple) && !base.viewType())
+    return error() << base.describe() << " cannot be sliced";
   std::array<Abstract, 3> bounds;
   for (auto [bound, operand] : zip_equal(bounds, std::array<Value, 3>{op.getStart(), op.getStop(), op.getStep()})) {
     if (!operand || values.lookup(operand).is(Kind::None))
@@ -76,7 +80,7 @@ Interpreter::Result Interpreter::slice(SliceOp op) {
   auto optional = [&](const Abstract &bound) { return bound.type ? materialize(bound) : Value(); };
   ViewType result = sliceType(type, op.getAxisAttr().getInt(), step.type != nullptr);
   if (!result)
-    return error() << "too many indices for " << type;
+    return error() << "too many indices for " << spell(type);
   if (!start.type && !stop.type && !step.type)
     return base;
   return emit<SliceOp>(result, base, optional(start), optional(stop), optional(step), op.getAxis(), engine.isLibrary);
@@ -117,7 +121,7 @@ Interpreter::Result Interpreter::reinterpret(const Abstract &view, Type element)
   KERN_TRY(type, toView(view));
   ViewType result = reinterpretType(type, element);
   if (!result)
-    return error() << "cannot view " << type << " as elements of " << element;
+    return error() << "cannot view " << spell(type) << " as elements of " << spell(element);
   return emit<ReinterpretOp>(result, view, Value(), TypeAttr(), engine.isLibrary);
 }
 
@@ -125,21 +129,24 @@ Interpreter::Result Interpreter::field(const Abstract &view, StringAttr name) {
   KERN_TRY(type, toView(view));
   ViewType result = fieldType(type, name);
   if (!result)
-    return error() << "there is no view of a field " << name << " of " << type.getElementType();
+    return error() << "the elements of " << spell(type) << " have no field " << quote(name);
   return emit<FieldOp>(result, view, name);
 }
 
 Interpreter::Result Interpreter::local(const Abstract &shape, const Abstract &type) {
   KERN_TRY(element, toType(type));
   SmallVector<int64_t> extents;
-  for (const Abstract &extent : spreadTuples(shape)) {
+  if (!isStorable(element) || isa<ArrayType>(element))
+    return error() << "the elements of a local array are numbers or structs of numbers, but this is " << spell(element);
+  for (const Abstract &given : spreadTuples(shape)) {
+    const Abstract &extent = given.decayed();
     extents.push_back(extent.integer().value_or(-1));
     if (extents.back() < 0)
       return error() << "the extents of a local array must be compile-time integers of 0 or more, but one is "
                      << extent.describe();
   }
   auto result = ViewType::getChecked([&] { return error(); }, builder.getContext(), element, ArrayRef(extents),
-                                     ArrayRef<int64_t>(), Space::Local, isStorable(element) ? alignmentOf(element) : 1);
+                                     ArrayRef<int64_t>(), Space::Local, alignmentOf(element));
   if (!result)
     return failure();
   return known(LocalOp::create(builder, loc, result, ValueRange()));

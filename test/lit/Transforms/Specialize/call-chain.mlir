@@ -10,7 +10,7 @@ kern.func @outer(%x, %n) {
   kern.call @inner(%x)
 }
 kern.kernel @k[%i](%x) {
-  // expected-note @below {{in 'outer', specialized here for (f32, si64)}}
+  // expected-note @below {{in 'outer', specialized here for (f32, i64)}}
   kern.call @outer(%x, %i)
 }
 kern.instance @fine = @k[si64](ui8)

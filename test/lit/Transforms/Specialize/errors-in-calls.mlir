@@ -2,7 +2,7 @@
 
 kern.func @f(%x) {}
 kern.kernel @k[%i]() {
-  // expected-error @below {{'f' takes 1 arguments, but 2 are given}}
+  // expected-error @below {{'f' takes 1 argument, but is given 2}}
   kern.call @f(%i, %i)
 }
 // expected-note @below {{in 'k'}}
@@ -11,7 +11,7 @@ kern.instance @main = @k[si64]()
 // -----
 kern.func @f(%x) {}
 kern.kernel @k[%i]() {
-  // expected-error @below {{'f' is missing the argument "x"}}
+  // expected-error @below {{'f' is missing the argument 'x'}}
   kern.call @f()
 }
 // expected-note @below {{in 'k'}}
@@ -20,7 +20,7 @@ kern.instance @main = @k[si64]()
 // -----
 kern.func @f(%x: f32) { kern.return }
 kern.kernel @k[%i]() {
-  // expected-error @below {{'f' takes 'f32' for "x", but is given si64}}
+  // expected-error @below {{'f' takes f32 for 'x', but is given i64}}
   kern.call @f(%i)
 }
 // expected-note @below {{in 'k'}}
@@ -28,7 +28,7 @@ kern.instance @main = @k[si64]()
 
 // -----
 kern.kernel @k[%i](%type) {
-  // expected-error @below {{'S' has no parameter "y"}}
+  // expected-error @below {{'S' has no parameter 'y'}}
   %r = kern.apply %type(%i) keywords ["y"]
 }
 // expected-note @below {{in 'k', specialized here}}
@@ -36,7 +36,7 @@ kern.instance @main = @k[si64](const !kern.struct<"S", x: f32>)
 
 // -----
 kern.kernel @k[%i](%type) {
-  // expected-error @below {{'S' is given "x" twice}}
+  // expected-error @below {{'S' is given 'x' twice}}
   %r = kern.apply %type(%i, %i) keywords ["x"]
 }
 // expected-note @below {{in 'k', specialized here}}

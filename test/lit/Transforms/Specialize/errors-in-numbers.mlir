@@ -1,7 +1,7 @@
 // RUN: kern-opt %s --kern-specialize --split-input-file --verify-diagnostics
 
 kern.kernel @k[%i](%x, %big) {
-  // expected-error @below {{does not fit in 'ui8'; use a wider type}}
+  // expected-error @below {{the integer 256 does not fit in u8; use a wider type}}
   %r = kern.add %x, %big
 }
 // expected-note @below {{in 'k', specialized here}}
@@ -41,7 +41,7 @@ kern.instance @main = @k[si64](const "a")
 
 // -----
 kern.kernel @k[%i]() {
-  // expected-error @below {{expected a type, but this is si64}}
+  // expected-error @below {{expected a type, but this is i64}}
   %r = kern.cast %i to %i
 }
 // expected-note @below {{in 'k', specialized here}}

@@ -1,7 +1,7 @@
 // RUN: kern-opt %s --kern-specialize --split-input-file --verify-diagnostics
 
 kern.kernel @k[%i]() {
-  // expected-error @below {{cannot loop over si64}}
+  // expected-error @below {{cannot loop over i64; a loop takes a range, a view or a tuple}}
   kern.for %j in %i {}
 }
 // expected-note @below {{in 'k', specialized here}}
@@ -44,7 +44,7 @@ kern.instance @main = @k[si64](!kern.view<?xf32>)
 
 // -----
 kern.kernel @k[%i]() {
-  // expected-error @below {{si64 cannot be called}}
+  // expected-error @below {{i64 cannot be called}}
   %r = kern.apply %i()
 }
 // expected-note @below {{in 'k', specialized here}}

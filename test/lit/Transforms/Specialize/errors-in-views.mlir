@@ -1,7 +1,7 @@
 // RUN: kern-opt %s --kern-specialize --split-input-file --verify-diagnostics
 
 kern.kernel @k[%i](%v) {
-  // expected-error @below {{the view has 1 axes, but 2 indices are given}}
+  // expected-error @below {{the view has 1 axis, but is given 2 indices}}
   %r = kern.load %v[%i, %i]
 }
 // expected-note @below {{in 'k', specialized here}}
@@ -73,7 +73,7 @@ kern.instance @main = @k[si64](tuple<f32, !kern.view<f32>>)
 
 // -----
 kern.kernel @k[%i](%p) {
-  // expected-error @below {{has no field "z"}}
+  // expected-error @below {{P has no attribute 'z'; its fields are x}}
   %r = kern.get %p["z"]
 }
 // expected-note @below {{in 'k', specialized here}}
@@ -81,7 +81,7 @@ kern.instance @main = @k[si64](!kern.struct<"P", x: f32>)
 
 // -----
 kern.kernel @k[%i](%t) {
-  // expected-error @below {{cannot unpack 1 values into 2}}
+  // expected-error @below {{cannot unpack 1 value into 2}}
   %a, %b = kern.unpack %t into 2
 }
 // expected-note @below {{in 'k', specialized here}}

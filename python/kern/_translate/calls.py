@@ -4,64 +4,53 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from . import scopes
-from .iteration import ANY, arguments, fold, range_of, sequence, with_start
-from .names import Constant, Entity, External, Function, type_of
-from .spellings import FORMULAS, OPS, TYPE_CLASSES, canonical
-from .text import Unsupported, Value, escape_braces, quote, symbol
+from .iteration import ANY, Comprehension, arguments, as_tuple, each, fold, range_of, sequence, visitor, with_start
+from .names import BUILTINS, Constant, Entity, External, Function, parse_function, type_of
+from .prelude import DEFINITIONS
+from .spellings import AS_VALUES, FORMULAS, LIMITS, OPS, TYPE_CLASSES, VALUE_CLASSES, canonical
+from .text import Unsupported, Value, escape_braces, formatted, quote, symbol
 
 if TYPE_CHECKING:
     from .expressions import Expressions
 
 
-class _Builtins:
-    """The globals of formulas and wrappers."""
-
-    file = "<built-in>"
-
-    def lookup(self, name: str) -> Entity:
-        return External(name)
-
-
-_BUILTINS = _Builtins()
-
-# The built-ins, besides ops and formulas, that can be values, and how many arguments each then takes.
-_ARITIES = {"len": 1, "sum": 1, "any": 1, "all": 1, "kern.typeof": 1, "kern.bitcast": 2, "kern.where": 3}
+def _source(name: str) -> str | None:
+    known = canonical(name)
+    if known in OPS and known not in AS_VALUES:
+        names = ", ".join("xyz"[: OPS[known]])
+        return f"lambda {names}: {known}({names})"
+    return AS_VALUES.get(known) or FORMULAS.get(known) or DEFINITIONS.get(known)
 
 
-@cache
-def _parse(text: str) -> ast.Lambda:
-    node = ast.parse(text, mode="eval").body
-    assert isinstance(node, ast.Lambda)
-    return node
+def has_function(name: str) -> bool:
+    return _source(name) is not None
 
 
 def wrapper(name: str) -> Function:
     """The function that stands for a built-in that is used as a value. Synonyms share one."""
-    known = canonical(name)
-    text = FORMULAS.get(known)
-    if count := OPS.get(known) or _ARITIES.get(known):
-        names = ", ".join("xyz"[:count])
-        text = f"lambda {names}: {known}({names})"
+    text = _source(name)
     if text is None:
         raise Unsupported(f"`{name}` is not supported as a value in a kernel")
-    return Function(f"builtin.{known}", _parse(text), _BUILTINS)
+    return Function(f"builtin.{canonical(name)}", parse_function(text), BUILTINS)
 
 
 def call_builtin(code: Expressions, name: str, call: ast.Call) -> Value:
     known = canonical(name)
+    formula = FORMULAS.get(known)
+    count = len(scopes.parameters(parse_function(formula))) if formula else OPS.get(known)
+    definition = DEFINITIONS.get(name) or DEFINITIONS.get(known)
+    if definition and (len(call.args) != count or call.keywords):
+        return code.apply(code.entity(Function(f"builtin.{known}", parse_function(definition), BUILTINS)), call)
     if known in _SPECIAL:
         return _SPECIAL[known](code, name, call)
     if known in OPS:
         return _op(code, name, call)
-    if known in FORMULAS:
-        formula = _parse(FORMULAS[known])
-        names = scopes.parameters(formula)
-        values = code.values(arguments(call, name, len(names)))
-        return code.inline(Constant(formula.body, _BUILTINS), dict(zip(names, values, strict=True)))
+    if formula and count:
+        return code.formula(formula, *code.values(arguments(call, name, count)))
     if name.startswith("libclc."):
         return code.out.value(f"kern.call {symbol(name)}({', '.join(code.values(arguments(call, name, 0, ANY)))})")
     if known in ("enumerate", "zip", "kern.unroll"):
@@ -69,24 +58,46 @@ def call_builtin(code: Expressions, name: str, call: ast.Call) -> Value:
     raise Unsupported(f"`{name}` cannot be called in a kernel")
 
 
-def message(code: Expressions, node: ast.expr, values: list[Value], most: int = ANY) -> str:
-    """The format that shows the expression. What it quotes is appended to `values`, up to `most` in all."""
+def message(code: Expressions, node: ast.expr, values: list[Value]) -> str:
+    """The format that shows the expression. What it quotes is appended to `values`."""
     if isinstance(node, ast.JoinedStr):
-        return "".join(message(code, part, values, most) for part in node.values)
+        return "".join(message(code, part, values) for part in node.values)
     if isinstance(node, ast.FormattedValue):
         if node.format_spec or node.conversion not in (-1, ord("s")):
             raise Unsupported("a format specification or conversion in an f-string is not supported in a kernel")
         node = node.value
     if (text := code.string(node)) is not None:
         return escape_braces(text)
-    if len(values) == most:
-        raise Unsupported(f"the message of `assert` or `raise` can quote {most} values at most")
     values.append(code.value(node))
     return "{}"
 
 
-def formatted(text: str, values: list[Value]) -> str:
-    return quote(text) + (f"({', '.join(values)})" if values else "")
+def instance_of(code: Expressions, value: Value, classes: ast.expr, is_type: bool = False) -> Value:
+    """`isinstance`, or `issubclass` if the value is a type."""
+    out = code.out
+    if isinstance(classes, ast.Tuple | ast.BinOp):
+        parts = classes.elts if isinstance(classes, ast.Tuple) else [classes.left, classes.right]
+        tests = [instance_of(code, value, part, is_type) for part in parts]
+        return reduce(lambda x, y: out.op("or", x, y), tests, out.literal(False))
+    entity = code.resolve(classes)
+    if isinstance(entity, Constant):
+        tested = ast.Call(ast.Name("the test"), [ast.Name("the value"), entity.node], [])
+        given: dict[str, Value | Entity] = {"the value": value}
+        given["the test"] = External("issubclass" if is_type else "isinstance")
+        return code.inline(Constant(tested, entity.namespace), given, entity.node)
+    name = entity.name if isinstance(entity, External) else None
+    if name in VALUE_CLASSES:
+        return out.isa(value, VALUE_CLASSES[name])
+    kind = value if is_type else out.op("typeof", value)
+    return out.isa(kind, TYPE_CLASSES[name]) if name in TYPE_CLASSES else out.op("extends", kind, code.value(classes))
+
+
+def limit(code: Expressions, name: str, attribute: str, call: ast.Call) -> Value:
+    out, kind = code.out, code.value(*arguments(call, name, 1))
+    kind = code.formula("lambda x: x if isinstance(x, type) else type(x)", kind)
+    wanted = "float" if name == "numpy.finfo" else "integer"
+    out.require(out.isa(kind, wanted), f"`{name}` takes {wanted} types, but is given {{}}", kind)
+    return code.formula(LIMITS[name][attribute], kind)
 
 
 def _text(code: Expressions, node: ast.expr, what: str) -> str:
@@ -108,10 +119,23 @@ def _extreme(code: Expressions, name: str, call: ast.Call) -> Value:
     nodes = arguments(call, name, 1, ANY)
     if len(nodes) > 1:
         return reduce(lambda x, y: out.op(op, x, y), code.values(nodes))
-    items = sequence(code, nodes[0])
-    for part in (items.driver, *items.others):
-        out.statement(f"kern.assert {out.cast(out.length(part), 'i1')}, {quote(f'{name}() of an empty sequence')}")
-    return fold(out, f"the result of {name}", items, items.at(out.literal(0)), lambda x, y: out.op(op, x, y))
+    label, empty = f"the result of {name}", quote(f"{name}() of an empty sequence")
+    if not isinstance(nodes[0], Comprehension):
+        items = sequence(code, nodes[0])
+        for part in (items.driver, *items.others):
+            out.statement(f"kern.assert {out.cast(out.length(part), 'i1')}, {empty}")
+        return fold(out, label, each(out, items), items.at(out.literal(0)), lambda x, y: out.op(op, x, y))
+    seen = out.temporary("whether there was an item")
+
+    def combine(so_far: Value, item: Value) -> Value:
+        result = out.choose(label, out.op("read", seen), lambda: out.op(op, so_far, item), lambda: item)
+        out.assign(seen, out.literal(True))
+        return result
+
+    out.assign(seen, out.literal(False))
+    result = fold(out, label, visitor(code, nodes[0]), out.literal(0), combine)
+    out.statement(f"kern.assert {out.op('read', seen)}, {empty}")
+    return result
 
 
 def _log(code: Expressions, name: str, call: ast.Call) -> Value:
@@ -120,36 +144,48 @@ def _log(code: Expressions, name: str, call: ast.Call) -> Value:
     return code.out.op("div", *(code.out.op("log", x) for x in code.values(arguments(call, name, 2))))
 
 
-def _sum(code: Expressions, name: str, call: ast.Call) -> Value:
-    items, start = with_start(call, name)
-    return fold(code.out, "the sum", sequence(code, items), code.value(start), lambda x, y: code.out.op("add", x, y))
+def _total(code: Expressions, name: str, call: ast.Call) -> Value:
+    out, op = code.out, "add" if name == "sum" else "mul"
+    items, start = with_start(call, name, 0 if name == "sum" else 1)
+    return fold(out, f"the result of {name}", visitor(code, items), code.value(start), lambda x, y: out.op(op, x, y))
 
 
 def _any_or_all(code: Expressions, name: str, call: ast.Call) -> Value:
-    out, op = code.out, "or" if name == "any" else "and"
-    items, start = sequence(code, *arguments(call, name, 1)), out.literal(name == "all")
-    return fold(out, f"the result of {name}", items, start, lambda x, y: out.op(op, x, out.cast(y, "i1")))
+    out, op, result = code.out, "or" if name == "any" else "and", code.out.temporary(f"the result of {name}")
+
+    def done() -> Value:
+        return out.compare("eq", out.op("read", result), out.literal(name == "any"))
+
+    visit = visitor(code, arguments(call, name, 1)[0], done=done)
+    out.assign(result, out.literal(name == "all"))
+    visit(lambda item: out.assign(result, out.op(op, out.op("read", result), out.cast(item, "i1"))))
+    return out.op("read", result)
 
 
 def _isinstance(code: Expressions, name: str, call: ast.Call) -> Value:
     subject, classes = arguments(call, name, 2)
-    out, value = code.out, code.value(subject)
+    return instance_of(code, code.owner(subject), classes, is_type=name == "issubclass")
 
-    def test(node: ast.expr) -> Value:
-        if isinstance(node, ast.Tuple):
-            return reduce(lambda x, y: out.op("or", x, y), map(test, node.elts), out.literal(False))
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
-            return out.op("or", test(node.left), test(node.right))
-        entity = code.resolve(node)
-        if isinstance(entity, External) and entity.name in TYPE_CLASSES:
-            return out.isa(value, TYPE_CLASSES[entity.name])
-        if isinstance(entity, Constant):
-            tested = ast.Call(ast.Name("isinstance"), [ast.Name("the value"), entity.node], [])
-            given: dict[str, Value | Entity] = {"isinstance": External(name), "the value": value}
-            return code.inline(Constant(tested, entity.namespace), given, entity.node)
-        return out.compare("eq", value if name == "issubclass" else out.op("typeof", value), code.value(node))
 
-    return test(classes)
+def _has(code: Expressions, owner: Value, name: str) -> Value:
+    code.module.attributes.add(name)
+    code.module.tested.add(name)
+    return code.out.value(f"kern.has {owner}[{quote(name)}]")
+
+
+def _hasattr(code: Expressions, name: str, call: ast.Call) -> Value:
+    owner, attribute = arguments(call, name, 2)
+    return _has(code, code.owner(owner), _text(code, attribute, "the name of the attribute"))
+
+
+def _getattr(code: Expressions, name: str, call: ast.Call) -> Value:
+    nodes = arguments(call, name, 2, 3)
+    owner, attribute = code.owner(nodes[0]), _text(code, nodes[1], "the name of the attribute")
+    code.module.operands.add(attribute)
+    if len(nodes) == 2:
+        return code.attribute(owner, attribute)
+    default, has = code.value(nodes[2]), _has(code, owner, attribute)
+    return code.out.choose("the attribute", has, lambda: code.attribute(owner, attribute), lambda: default)
 
 
 def _print(code: Expressions, name: str, call: ast.Call) -> Value:
@@ -198,7 +234,11 @@ _SPECIAL: dict[str, Callable[[Expressions, str, ast.Call], Value]] = {
     "len": lambda code, name, call: code.out.length(code.value(*arguments(call, name, 1))),
     "range": lambda code, _, call: range_of(code, call).driver,
     "reversed": _reversed,
-    "sum": _sum,
+    "sum": _total,
+    "math.prod": _total,
+    "tuple": lambda code, name, call: as_tuple(code, *arguments(call, name, 1)),
+    "hasattr": _hasattr,
+    "getattr": _getattr,
     "any": _any_or_all,
     "all": _any_or_all,
     "isinstance": _isinstance,

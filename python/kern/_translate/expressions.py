@@ -7,11 +7,24 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from . import scopes
-from .calls import call_builtin, wrapper
-from .iteration import ANY, arguments, fold, sequence
-from .names import Constant, Entity, External, Function, Namespace, resolve, type_of
-from .spellings import CONSTANTS
-from .text import Location, Unsupported, Value, Writer, quote, quote_all
+from .calls import call_builtin, has_function, limit
+from .iteration import ANY, Comprehension, arguments, as_tuple, each, fold, sequence
+from .names import (
+    BUILTINS,
+    Constant,
+    Entity,
+    External,
+    Function,
+    Namespace,
+    Object,
+    Type,
+    parse_function,
+    resolve,
+    type_of,
+)
+from .prelude import DEFINITIONS
+from .spellings import CONSTANTS, LIMITS
+from .text import Location, Unsupported, Value, Writer, quote
 
 if TYPE_CHECKING:
     from .module import ModuleTranslator
@@ -33,8 +46,6 @@ _OPERATORS: dict[type[ast.AST], str] = {
 _PREDICATES: dict[type[ast.AST], str] = {
     ast.Eq: "eq",
     ast.NotEq: "ne",
-    ast.Is: "eq",
-    ast.IsNot: "ne",
     ast.Lt: "lt",
     ast.LtE: "le",
     ast.Gt: "gt",
@@ -44,14 +55,12 @@ _CONSTRUCTS = {
     "List": "a list (use a tuple, or `kern.local`)",
     "Dict": "a dict",
     "Set": "a set",
-    "ListComp": "a list comprehension",
+    "ListComp": "a list comprehension (use `tuple(...)`, or a loop)",
     "SetComp": "a set comprehension",
     "DictComp": "a dict comprehension",
-    "GeneratorExp": "a generator expression",
+    "GeneratorExp": "a generator expression outside `sum`, `min`, `max`, `any`, `all` and `tuple`",
     "JoinedStr": "an f-string outside `print`, `assert` and `raise`",
-    "NamedExpr": "`:=`",
-    "Starred": "unpacking with `*`",
-    "MatMult": "`@`",
+    "Starred": "unpacking with `*` here",
     "YieldFrom": "`yield from`",
     "Delete": "`del`",
     "ClassDef": "a class definition",
@@ -83,10 +92,13 @@ class Expressions:
         self.out: Writer = out
         self.namespace = namespace
         self.name = name
+        self.variables: dict[str, Value] = {}
         self.locals: frozenset[str] = frozenset()
         self.enclosing: frozenset[str] = frozenset()  # The variables of the functions around this one.
-        self.given: Mapping[str, Value | Entity] = {}  # Names that hide globals and are never assigned.
+        self.given: Mapping[str, Value | Entity] = {}  # Names that hide all others and are never assigned.
         self.inlining: tuple[ast.expr, ...] = ()
+        self.receiver: str | None = None  # The first parameter.
+        self.no_keywords: str | None = None  # The `**` parameter, which is always empty.
 
     def place(self, node: ast.expr | ast.stmt) -> Location:
         """What is inlined has the place of its use."""
@@ -97,8 +109,15 @@ class Expressions:
         return self.out.op("unsupported", quote(str(error)))
 
     def read(self, name: str) -> Value:
+        if name not in self.given:
+            return self.out.op("read", self.variables[name])
         value = self.given[name]
-        return value if isinstance(value, Value) else self._entity(value, name)
+        return value if isinstance(value, Value) else self.entity(value)
+
+    def assign_name(self, name: str, value: Value) -> None:
+        if name not in self.variables:
+            raise Unsupported(f"a kernel cannot assign `{name}`, which is a variable of the host; store to an array")
+        self.out.assign(self.variables[name], value)
 
     def resolve(self, node: ast.expr) -> Entity | None:
         root = node
@@ -110,9 +129,11 @@ class Expressions:
         return resolve(node, self.namespace)
 
     def called(self, call: ast.Call) -> str | None:
-        """The name of the built-in that is called, if one is."""
+        """The name of the built-in that is called, if one is, and no rule can replace it."""
         entity = self.resolve(call.func)
-        return entity.name if isinstance(entity, External) else None
+        if not isinstance(entity, External) or (self.namespace.file and self.module.is_remapped(entity.name)):
+            return None
+        return entity.name
 
     def string(self, node: ast.expr) -> str | None:
         """The text, if the expression is a string literal or the global name of one."""
@@ -128,28 +149,47 @@ class Expressions:
         inner.given, inner.inlining = given, (*self.inlining, key)
         return inner.value(constant.node)
 
+    def formula(self, text: str, *values: Value) -> Value:
+        """What the lambda gives for the values, translated in place."""
+        node = parse_function(text)
+        assert isinstance(node, ast.Lambda)
+        return self.inline(Constant(node.body, BUILTINS), dict(zip(scopes.parameters(node), values, strict=True)))
+
     def values(self, nodes: Iterable[ast.expr]) -> list[Value]:
         return [self.value(node) for node in nodes]
 
+    def note_operand(self, node: ast.expr) -> None:
+        if isinstance(node, ast.Name | ast.Attribute) and self.namespace.file:
+            self.module.operands.add(node.id if isinstance(node, ast.Name) else node.attr)
+
     def value(self, node: ast.expr) -> Value:
+        self.note_operand(node)
+        return self.owner(node)
+
+    def owner(self, node: ast.expr) -> Value:
+        """A value of which only an attribute is wanted."""
         with self.out.at(self.place(node)):
             try:
                 return self._translate(node)
             except Unsupported as error:
                 return self.refuse(error)
 
+    def attribute(self, owner: Value, name: str) -> Value:
+        self.module.attributes.add(name)
+        return self.out.get(owner, name)
+
     def truth(self, node: ast.expr) -> Value:
         """An `i1`. Since only their truth matters, the operands of `and` and `or` need no common type."""
         with self.out.at(self.place(node)):
             if isinstance(node, ast.BoolOp):
                 return self._short_circuit(node.op, node.values, self.truth)
-            value = self.value(node)
-            return value if isinstance(node, ast.Compare) else self.out.cast(value, "i1")
+            return self.out.cast(self.value(node), "i1")
 
-    def operate(self, operator: ast.operator, x: Value, y: Value) -> Value:
-        if type(operator) not in _OPERATORS:
-            raise unsupported(operator)
-        return self.out.op(_OPERATORS[type(operator)], x, y)
+    def operate(self, operator: ast.operator, x: Value, y: Value, in_place: bool = False) -> Value:
+        mark = " {kern.in_place}" * in_place
+        if isinstance(operator, ast.MatMult):
+            return self.out.value(f'kern.operator "matmul"({x}, {y}){mark}')
+        return self.out.value(f"kern.{_OPERATORS[type(operator)]} {x}, {y}{mark}")
 
     def index(self, node: ast.expr) -> Value:
         first = node
@@ -161,19 +201,58 @@ class Expressions:
 
     def closure(self, node: scopes.FunctionNode, own_name: str | None = None) -> Value:
         name = f"{self.name}.{node.name if isinstance(node, ast.FunctionDef) else 'lambda'}"
-        captures = tuple(sorted((scopes.free_names(node) & self.locals) - {own_name}))
-        enclosing = self.enclosing | self.locals
+        visible = self.locals.union(self.given)
+        captures = tuple(sorted((scopes.free_names(node) & visible) - {own_name}))
+        enclosing = self.enclosing | visible
         function = Function(name, node, self.namespace, captures=captures, enclosing=enclosing, own_name=own_name)
-        return self.bind(self.module.symbol(function), [self.read(name) for name in captures])
+        return self.bind(self.module.symbol(function), [self.capture(name) for name in captures])
+
+    def capture(self, name: str) -> Value:
+        is_variable = name in self.variables and name not in self.given
+        return self.out.op("capture", self.variables[name]) if is_variable else self.read(name)
 
     def bind(self, function: str, captures: list[Value]) -> Value:
         op = f"closure {function}({', '.join(captures)})" if captures else f"literal {function}"
         return self.out.value(f"kern.{op}")
 
+    def entity(self, entity: Entity) -> Value:
+        for table in entity.classes if isinstance(entity, Type) else ():
+            self.module.add_class(table)
+        if text := type_of(entity):
+            return self.out.op("literal", text)
+        match entity:
+            case Constant():
+                return self.inline(entity, {})
+            case External(name="NotImplemented"):
+                return self.out.op("unusable", quote("the operator does not support these operands"))
+            case External() if entity.name in CONSTANTS:
+                return self.out.literal(CONSTANTS[entity.name])
+            case External():
+                return self.bind(self.module.symbol(self.module.builtin(entity.name)), [])
+            case Function():
+                return self.bind(self.module.symbol(entity), [])
+            case Object():
+                return entity.emit(self)
+        raise Unsupported("a module is not supported as a value in a kernel")
+
+    def unpack(self, value: Value, targets: list[ast.expr]) -> list[tuple[ast.expr, Value]]:
+        """Each target with its item. One with a `*` gets a tuple."""
+        out = self.out
+        if not targets:
+            raise Unsupported("unpacking into no names is not supported in a kernel")
+        star = next((n for n, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
+        if star is not None:
+            value, start = self.formula("lambda x: tuple(x)", value), out.literal(star)
+            stop = out.op("max", start, out.op("sub", out.length(value), out.literal(len(targets) - star - 1)))
+            value = self.formula("lambda x, a, b: x[:a] + (x[a:b],) + x[b:]", value, start, stop)
+        items = [out.fresh() for _ in targets]
+        out.statement(f"{', '.join(items)} = kern.unpack {value} into {len(items)}")
+        return [(t.value if isinstance(t, ast.Starred) else t, item) for t, item in zip(targets, items, strict=True)]
+
     def _translate(self, node: ast.expr) -> Value:
         out = self.out
         if isinstance(node, ast.Name | ast.Attribute) and (entity := self.resolve(node)):
-            return self._entity(entity, ast.unparse(node))
+            return self.entity(entity)
         match node:
             case ast.Constant(value=bool() | int() | float() | str() | None as value):
                 return out.literal(value)
@@ -182,9 +261,9 @@ class Expressions:
             case ast.Name():
                 return self.read(node.id)
             case ast.Attribute():
-                return out.value(f"kern.get {self.value(node.value)}[{quote(node.attr)}]")
+                return self._attribute(node.value, node.attr)
             case ast.Tuple():
-                return out.make(self.values(node.elts))
+                return self._tuple(node.elts)
             case ast.UnaryOp():
                 return self._unary(node)
             case ast.BinOp():
@@ -195,7 +274,10 @@ class Expressions:
                 return self._compare(self.value(node.left), node.ops, node.comparators)
             case ast.IfExp():
                 first, second = lambda: self.value(node.body), lambda: self.value(node.orelse)
-                return self._choose("the conditional expression", self.truth(node.test), first, second)
+                return out.choose("the conditional expression", self.truth(node.test), first, second)
+            case ast.NamedExpr():
+                self.assign_name(node.target.id, self.value(node.value))
+                return self.read(node.target.id)
             case ast.Subscript():
                 return self._subscript(self.value(node.value), node.slice)
             case ast.Call():
@@ -204,37 +286,44 @@ class Expressions:
                 return self.closure(node)
         raise unsupported(node)
 
-    def _entity(self, entity: Entity, written: str) -> Value:
-        if text := type_of(entity):
-            return self.out.op("literal", text)
-        match entity:
-            case Constant():
-                return self.inline(entity, {})
-            case External() if entity.name in CONSTANTS:
-                return self.out.literal(CONSTANTS[entity.name])
-            case External():
-                return self.bind(self.module.symbol(wrapper(entity.name)), [])
-            case Function():
-                return self.bind(self.module.symbol(entity), [])
-        raise Unsupported(f"the module `{written}` is not supported as a value in a kernel")
+    def _attribute(self, owner: ast.expr, name: str) -> Value:
+        if isinstance(owner, ast.Attribute) and (owner.attr, name) == ("dtype", "type"):
+            return self.value(owner)
+        called = self.called(owner) if isinstance(owner, ast.Call) else None
+        if isinstance(owner, ast.Call) and called:
+            if called == "super" and self.receiver and not owner.args:
+                return self.attribute(self.read(self.receiver), self._inherited(name))
+            if name in LIMITS.get(called, ()):
+                return limit(self, called, name, owner)
+        return self.attribute(self.owner(owner), name)
+
+    def _inherited(self, name: str) -> str:
+        """Which method `super()` finds depends on the object's class, so that class's table has it under this key."""
+        module, own = (
+            self.string(ast.Attribute(ast.Name("__class__"), part)) for part in ("__module__", "__qualname__")
+        )
+        return f"super({module}.{own}).{name}"
+
+    def _tuple(self, nodes: list[ast.expr]) -> Value:
+        for position, node in enumerate(nodes):
+            if isinstance(node, ast.Starred):
+                start = self.out.op("add", self.out.make(self.values(nodes[:position])), as_tuple(self, node.value))
+                return self.out.op("add", start, self._tuple(nodes[position + 1 :]))
+        return self.out.make(self.values(nodes))
 
     def _unary(self, node: ast.UnaryOp) -> Value:
+        out = self.out
         match node.op, node.operand:
             case ast.Not(), _:
-                return self.out.op("not", self.truth(node.operand))
+                return out.op("not", self.truth(node.operand))
             case ast.USub(), ast.Constant(value=int() | float() as number):
-                return self.out.literal(-number)
-            case ast.UAdd(), _:  # A product, which leaves a number as it is and refuses anything else.
-                return self.out.op("mul", self.value(node.operand), self.out.literal(1))
-        return self.out.op("neg" if isinstance(node.op, ast.USub) else "not", self.value(node.operand))
-
-    def _choose(self, label: str, condition: Value, first: Callable[[], Value], second: Callable[[], Value]) -> Value:
-        result = self.out.temporary(label)
-        with self.out.region(f"kern.if {condition}"):
-            self.out.assign(result, first())
-            self.out.next_region("else")
-            self.out.assign(result, second())
-        return self.out.op("read", result)
+                return out.literal(-number)
+            case ast.UAdd(), _:
+                x = self.value(node.operand)
+                is_number = self.formula("lambda x: isinstance(x, kern.Number | bool)", x)
+                number, other = lambda: out.op("mul", x, out.literal(1)), lambda: out.value(f'kern.operator "pos"({x})')
+                return out.choose("the result of `+`", is_number, number, other)
+        return out.op("neg" if isinstance(node.op, ast.USub) else "not", self.value(node.operand))
 
     def _short_circuit(self, op: ast.boolop, nodes: list[ast.expr], translate: Callable[[ast.expr], Value]) -> Value:
         first = translate(nodes[0])
@@ -242,27 +331,38 @@ class Expressions:
             return first
         go_on, stop = lambda: self._short_circuit(op, nodes[1:], translate), lambda: first
         if isinstance(op, ast.And):
-            return self._choose("the result of `and`", first, go_on, stop)
-        return self._choose("the result of `or`", first, stop, go_on)
+            return self.out.choose("the result of `and`", first, go_on, stop)
+        return self.out.choose("the result of `or`", first, stop, go_on)
 
     def _compare(self, left: Value, ops: list[ast.cmpop], nodes: list[ast.expr]) -> Value:
-        out = self.out
-        if isinstance(ops[0], ast.In | ast.NotIn):
-            items = sequence(self, nodes[0])
-            found = fold(
-                out,
-                "the result of `in`",
-                items,
-                out.literal(False),
-                lambda so_far, item: out.op("or", so_far, out.compare("eq", left, item)),
-            )
-            holds, right = found if isinstance(ops[0], ast.In) else out.op("not", found), items.driver
+        out, op = self.out, ops[0]
+        if isinstance(op, ast.In | ast.NotIn):
+            holds, right = self._contains(nodes[0], left)
         else:
             right = self.value(nodes[0])
-            holds = out.compare(_PREDICATES[type(ops[0])], left, right)
+            is_identity = isinstance(op, ast.Is | ast.IsNot)
+            holds = out.op("same", left, right) if is_identity else out.compare(_PREDICATES[type(op)], left, right)
+        if isinstance(op, ast.NotIn | ast.IsNot):
+            holds = out.op("not", holds)
         if len(ops) == 1:
             return holds
-        return self._choose("the comparison", holds, lambda: self._compare(right, ops[1:], nodes[1:]), lambda: holds)
+        return out.choose("the comparison", holds, lambda: self._compare(right, ops[1:], nodes[1:]), lambda: holds)
+
+    def _contains(self, node: ast.expr, wanted: Value) -> tuple[Value, Value]:
+        """Whether the container holds the value, and the container."""
+        out, label = self.out, "the result of `in`"
+        items = sequence(self, ast.copy_location(ast.Tuple(node.elts), node) if isinstance(node, ast.Set) else node)
+
+        def step(so_far: Value, item: Value) -> Value:
+            return out.op("or", so_far, out.cast(out.compare("eq", wanted, item), "i1"))
+
+        found = out.choose(
+            label,
+            out.value(f'kern.has {items.driver}["op.contains"]'),
+            lambda: out.cast(out.apply(out.get(items.driver, "op.contains"), [wanted]), "i1"),
+            lambda: fold(out, label, each(out, items), out.literal(False), step),
+        )
+        return found, items.driver
 
     def _subscript(self, base: Value, index: ast.expr) -> Value:
         if not has_slice(index):
@@ -283,22 +383,45 @@ class Expressions:
 
     def _call(self, node: ast.Call) -> Value:
         out, callee = self.out, self.resolve(node.func)
-        if any(keyword.arg is None for keyword in node.keywords):
-            raise Unsupported("unpacking with `**` is not supported in a kernel")
-        if any(isinstance(argument, ast.Starred) for argument in node.args):
-            raise Unsupported("unpacking with `*` is not supported in a kernel")
+        spreads = any(isinstance(argument, ast.Starred) for argument in node.args)
         if isinstance(callee, External):
-            if to := "!kern.weak" if callee.name == "float" else type_of(callee):
-                return out.cast(self.value(*arguments(node, callee.name, 1)), to)
-            return call_builtin(self, callee.name, node)
-        if isinstance(callee, Function) and not node.keywords and len(node.args) == len(scopes.parameters(callee.node)):
-            return out.value(f"kern.call {self.module.symbol(callee)}({', '.join(self.values(node.args))})")
+            if self.called(node) and not (spreads and has_function(callee.name) and callee.name not in DEFINITIONS):
+                if to := "!kern.weak" if callee.name == "float" else type_of(callee):
+                    return out.cast(self.value(*arguments(node, callee.name, 1)), to)
+                return call_builtin(self, callee.name, node)
+            return self.apply(self.entity(self.module.builtin(callee.name)), node)
+        if isinstance(callee, Function) and not node.keywords and not spreads:
+            parameters = callee.node.args
+            if len(node.args) == len(scopes.parameters(callee.node)) == len(parameters.posonlyargs + parameters.args):
+                return out.value(f"kern.call {self.module.symbol(callee)}({', '.join(self.values(node.args))})")
         if callee is None and isinstance(node.func, ast.Attribute) and node.func.attr in ("reshape", "view"):
-            view = self.value(node.func.value)
-            if node.func.attr == "view":
-                return out.value(f"kern.reinterpret {view} to {self.value(*arguments(node, 'view', 1))}")
-            return out.value(f"kern.reshape {view}({', '.join(self.values(arguments(node, 'reshape', 1, ANY)))})")
-        function = self.value(node.func)
-        values = self.values([*node.args, *(keyword.value for keyword in node.keywords)])
-        keywords = f" keywords {quote_all(str(keyword.arg) for keyword in node.keywords)}" if node.keywords else ""
-        return out.value(f"kern.apply {function}({', '.join(values)}){keywords}")
+            owner, name = self.owner(node.func.value), node.func.attr
+            of_view, other = lambda: self._view_method(owner, name, node), lambda: self._method(owner, name, node)
+            return out.choose(f"the result of `{name}`", out.isa(owner, "view"), of_view, other)
+        return self.apply(self.value(node.func), node)
+
+    def _method(self, owner: Value, name: str, call: ast.Call) -> Value:
+        return self.apply(self.attribute(owner, name), call)
+
+    def _view_method(self, view: Value, name: str, call: ast.Call) -> Value:
+        try:
+            if name == "view":
+                return self.out.value(f"kern.reinterpret {view} to {self.value(*arguments(call, name, 1))}")
+            return self.out.value(f"kern.reshape {view}({', '.join(self.values(arguments(call, name, 1, ANY)))})")
+        except Unsupported as error:
+            return self.refuse(error)
+
+    def apply(self, function: Value, call: ast.Call) -> Value:
+        """Calls the value with the arguments of the call."""
+        keywords = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+        if any(not keyword.arg and ast.unparse(keyword.value) != self.no_keywords for keyword in call.keywords):
+            raise Unsupported("unpacking with `**` is not supported in a kernel")
+        values, spread = [], []
+        for position, node in enumerate(call.args):
+            if isinstance(node, ast.Starred):
+                spread.append(str(position))
+                is_written_out = isinstance(node.value, Comprehension | ast.Call)
+                values.append(as_tuple(self, node.value) if is_written_out else self.value(node.value))
+            else:
+                values.append(self.value(node))
+        return self.out.apply(function, values + self.values(keywords.values()), [*keywords], ", ".join(spread))

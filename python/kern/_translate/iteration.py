@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import TYPE_CHECKING
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from .expressions import Expressions
 
 ANY = 2**31  # No limit on a count.
+
+Comprehension = ast.GeneratorExp | ast.ListComp
+# Writes loops. The function that it is given writes what is done with each item.
+Visitor = Callable[[Callable[[Value], None]], None]
 
 
 @dataclass(frozen=True)
@@ -36,18 +40,20 @@ def arguments(call: ast.Call, name: str, least: int, most: int | None = None) ->
     most = least if most is None else most
     if call.keywords:
         raise Unsupported(f"`{name}` takes no keyword arguments in a kernel")
+    if any(isinstance(argument, ast.Starred) for argument in call.args):
+        raise Unsupported(f"unpacking with `*` is not supported in a call of `{name}` in a kernel")
     if not least <= len(call.args) <= most:
         count = f"{least}" if least == most else f"{least} or more" if most == ANY else f"{least} to {most}"
         raise Unsupported(f"`{name}` takes {count} argument{'s' * (most != 1)} in a kernel, but got {len(call.args)}")
     return call.args
 
 
-def with_start(call: ast.Call, name: str) -> tuple[ast.expr, ast.expr]:
-    """The arguments of `enumerate` or `sum`."""
+def with_start(call: ast.Call, name: str, default: int = 0) -> tuple[ast.expr, ast.expr]:
+    """The arguments of `enumerate`, `sum` or `math.prod`."""
     if len(call.args) == 1 and [keyword.arg for keyword in call.keywords] == ["start"]:
         return call.args[0], call.keywords[0].value
     items, *start = arguments(call, name, 1, 2)
-    return items, start[0] if start else ast.copy_location(ast.Constant(0), call)
+    return items, start[0] if start else ast.copy_location(ast.Constant(default), call)
 
 
 def range_of(code: Expressions, call: ast.Call, backwards: bool = False) -> Sequence:
@@ -86,8 +92,8 @@ def sequence(code: Expressions, node: ast.expr) -> Sequence:
                 items, first = with_start(node, "enumerate")
                 return _enumerate(out, sequence(code, items), code.value(first))
             case "zip":
-                return _zip(out, [sequence(code, part) for part in arguments(node, "zip", 1, ANY)])
-    value = out.make(code.values(node.elts)) if isinstance(node, ast.List) else code.value(node)
+                return _zip(code, node)
+    value = code.value(ast.copy_location(ast.Tuple(node.elts), node) if isinstance(node, ast.List) else node)
     return Sequence(value, lambda position: out.value(f"kern.load {value}[{position}]"))
 
 
@@ -99,15 +105,34 @@ def _enumerate(out: Writer, items: Sequence, start: Value) -> Sequence:
     )
 
 
-def _zip(out: Writer, parts: list[Sequence]) -> Sequence:
-    first, *rest = parts
-    return Sequence(
-        first.driver,
-        lambda k: out.make([part.at(k) for part in parts]),
-        lambda driven, k: out.make([first.item(driven, k), *(part.at(k) for part in rest)]),
-        (*first.others, *(other for part in rest for other in (part.driver, *part.others))),
-        any(part.unroll for part in parts),
-    )
+def _zip(code: Expressions, call: ast.Call) -> Sequence:
+    out = code.out
+    strict = [keyword.value for keyword in call.keywords if keyword.arg == "strict"]
+    plain = ast.Call(call.func, call.args, [keyword for keyword in call.keywords if keyword.arg != "strict"])
+    first, *rest = parts = [sequence(code, part) for part in arguments(plain, "zip", 1, ANY)]
+    for flag in strict:
+        with out.region(f"kern.if {code.truth(flag)}"):
+            lengths = [_shortest(out, (part.driver, *part.others)) for part in parts]
+            for length in lengths[1:]:
+                agrees = out.compare("eq", length, lengths[0])
+                out.statement(f'kern.assert {agrees}, "the parts of a strict `zip` differ in length"')
+    # Only a loop over a tuple is unrolled, so a tuple drives if there is one.
+    driver = first.driver
+    for part in rest:
+        driver = code.formula("lambda x, y: y if isinstance(y, tuple) else x", driver, part.driver)
+    by_position = out.isa(driver, "tuple")
+
+    def step(driven: Value, k: Value) -> Value:
+        item = out.choose("the item", by_position, lambda: first.at(k), lambda: first.item(driven, k))
+        return out.make([item, *(part.at(k) for part in rest)])
+
+    others = tuple(other for part in parts for other in (part.driver, *part.others))
+    unroll = any(part.unroll for part in parts)
+    return Sequence(driver, lambda k: out.make([part.at(k) for part in parts]), step, others, unroll)
+
+
+def _shortest(out: Writer, parts: tuple[Value, ...]) -> Value:
+    return reduce(lambda x, y: out.op("min", x, y), [out.length(part) for part in parts])
 
 
 @contextmanager
@@ -121,8 +146,7 @@ def loop(out: Writer, items: Sequence) -> Iterator[Value]:
         return
     counter = out.temporary("the position in the loop")
     out.assign(counter, out.cast(out.literal(0), "si64"))
-    lengths = [out.length(other) for other in items.others]
-    limit = reduce(lambda x, y: out.op("min", x, y), lengths) if lengths else None
+    limit = _shortest(out, items.others) if items.others else None
     with out.region(head):
         position = out.op("read", counter)
         if limit:
@@ -132,9 +156,64 @@ def loop(out: Writer, items: Sequence) -> Iterator[Value]:
         yield items.step(driven, position)
 
 
-def fold(out: Writer, label: str, items: Sequence, start: Value, combine: Callable[[Value, Value], Value]) -> Value:
+def each(out: Writer, items: Sequence) -> Visitor:
+    def visit(body: Callable[[Value], None]) -> None:
+        with loop(out, items) as item:
+            body(item)
+
+    return visit
+
+
+def visitor(
+    code: Expressions, node: ast.expr, unroll: bool = False, done: Callable[[], Value] | None = None
+) -> Visitor:
+    """Visits the items of a sequence or a comprehension. A generator expression is left as soon as `done` holds."""
+    out = code.out
+
+    def items_of(node: ast.expr) -> Sequence:
+        items = sequence(code, node)
+        return replace(items, unroll=items.unroll or unroll)
+
+    if not isinstance(node, Comprehension):
+        return each(out, items_of(node))
+
+    def visit(body: Callable[[Value], None], depth: int = 0) -> None:
+        if depth == len(node.generators):
+            body(code.value(node.elt))
+            return
+        clause, outer = node.generators[depth], code.given
+        try:
+            with loop(out, items_of(clause.iter)) as item:
+                code.given = {**outer, **_targets(code, clause.target, item)}
+                with ExitStack() as conditions:
+                    for condition in clause.ifs:
+                        conditions.enter_context(out.region(f"kern.if {code.truth(condition)}"))
+                    visit(body, depth + 1)
+                if done and isinstance(node, ast.GeneratorExp):
+                    with out.region(f"kern.if {done()}"):
+                        out.statement("kern.break")
+        finally:
+            code.given = outer
+
+    return visit
+
+
+def _targets(code: Expressions, target: ast.expr, value: Value) -> dict[str, Value]:
+    if isinstance(target, ast.Name):
+        return {target.id: value}
+    if not isinstance(target, ast.Tuple | ast.List):
+        raise Unsupported("a comprehension can assign only names in a kernel")
+    return {name: item for part in code.unpack(value, target.elts) for name, item in _targets(code, *part).items()}
+
+
+def fold(out: Writer, label: str, visit: Visitor, start: Value, combine: Callable[[Value, Value], Value]) -> Value:
     result = out.temporary(label)
     out.assign(result, start)
-    with loop(out, items) as item:
-        out.assign(result, combine(out.op("read", result), item))
+    visit(lambda item: out.assign(result, combine(out.op("read", result), item)))
     return out.op("read", result)
+
+
+def as_tuple(code: Expressions, node: ast.expr) -> Value:
+    """The items, whose number must be known at compile time."""
+    out, visit = code.out, visitor(code, node, unroll=True)
+    return fold(out, "the tuple", visit, out.make([]), lambda items, item: out.op("add", items, out.make([item])))

@@ -1,21 +1,25 @@
-"""Gathers functions, kernels and remap rules, with everything that they use, into one module."""
+"""Gathers functions, classes, kernels and remap rules, with everything that they use, into one module."""
 
 import ast
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import scopes
-from .names import Function
+from .calls import wrapper
+from .names import Class, Function, Namespace, giving
 from .statements import Body
 from .text import Location, TranslateError, Unsupported, identifier, quote, quote_all, symbol
 
 
 @dataclass(frozen=True)
-class Kernel:
-    function: Function
+class Options:
     fast_math: bool = False
     checks: bool = True
     group_size: int | None = None
+
+    def attributes(self) -> list[str]:
+        group_size = [f"group_size = {self.group_size}"] * (self.group_size is not None)
+        return ["fast_math"] * self.fast_math + ["unchecked"] * (not self.checks) + group_size
 
 
 @dataclass(frozen=True)
@@ -29,19 +33,44 @@ class Rule:
     needs: tuple[str, ...] = ()
 
 
+def spell_attributes(attributes: list[str]) -> str:
+    return f" attributes {{{', '.join(attributes)}}}" if attributes else ""
+
+
 class ModuleTranslator:
     def __init__(self) -> None:
         self.refusals: list[tuple[Location, str]] = []  # Where and why code became a `kern.unsupported`.
+        # Which object an attribute is taken from is known only to the specializer, so these three hold bare names.
+        self.attributes: set[str] = set()  # Those that code reads or assigns.
+        self.tested: set[str] = set()  # Those whose absence code can notice.
+        self.operands: set[str] = set()  # Variables and attributes that are used whole, not just for an attribute.
         self._entries: dict[str, str] = {}
-        self._names: dict[tuple[ast.AST, bool], str] = {}
-        self._pending: deque[tuple[str, Function, Kernel | None]] = deque()
+        self._names: dict[tuple[ast.AST, Namespace, bool], str] = {}
+        self._pending: deque[tuple[str, Function, Options | None]] = deque()
 
     def symbol(self, function: Function) -> str:
         """The function's symbol. The function becomes part of the module."""
         return symbol(self._declare(function))
 
-    def add_kernel(self, kernel: Kernel) -> None:
-        self._declare(kernel.function, kernel)
+    def builtin(self, name: str) -> Function:
+        """The function that stands for a built-in."""
+        return wrapper(name)
+
+    def is_remapped(self, name: str) -> bool:
+        """Whether calls of the built-in must go through its function, for the sake of a rule."""
+        return False
+
+    def reserve(self, name: str) -> str:
+        """A symbol that no other entry has. Messages show it up to the `$`."""
+        unique, count = name, 1
+        while unique in self._entries:
+            count += 1
+            unique = f"{name}${count}"
+        self._entries[unique] = ""
+        return unique
+
+    def add_kernel(self, function: Function, options: Options) -> None:
+        self._declare(replace(function, is_kernel=True), options)
 
     def add_rule(self, rule: Rule) -> None:
         name = rule.subject if isinstance(rule.subject, str) else self._declare(rule.subject)
@@ -53,53 +82,68 @@ class ModuleTranslator:
         text += f" needs {quote_all(rule.needs)}" if rule.needs else ""
         self._entries[f"rules.{name}"] = self._entries.get(f"rules.{name}", "") + f"{text} {rule.location.spell()}\n"
 
+    def add_class(self, table: Class) -> None:
+        """Adding a class again replaces it."""
+        tables = {kind: getattr(table, kind) for kind in ("methods", "getters", "setters", "members", "defaults")}
+        attributes = [f"{kind} = {self._table(functions)}" for kind, functions in tables.items() if functions]
+        attributes += [f"constructor = {self.symbol(table.constructor)}"] if table.constructor else []
+        attributes += [name if text is None else f"{name} = {text}" for name, text in table.attributes.items()]
+        self._entries[table.name] = f"kern.class {symbol(table.name)}{spell_attributes(attributes)} loc(unknown)\n"
+
     def finish(self) -> dict[str, str]:
-        """The text of each function and kernel under its name, and of the rules for `X` under `rules.X`."""
+        """The text of each function, class and kernel under its name, and of the rules for `X` under `rules.X`."""
         while self._pending:
-            name, function, kernel = self._pending.popleft()
+            name, function, options = self._pending.popleft()
             try:
-                self._entries[name] = self._translate(name, function, kernel)
+                self._entries[name] = self._translate(name, function, options)
             except RecursionError:
                 place = Location(function.namespace.file, function.node.lineno, function.node.col_offset + 1)
-                raise TranslateError(place, f"`{name}` is nested too deeply; split its longest expression") from None
+                cause = f"`{function.name}` is nested too deeply; split its longest expression"
+                raise TranslateError(place, cause) from None
         return self._entries
 
-    def _declare(self, function: Function, kernel: Kernel | None = None) -> str:
-        key = function.node, kernel is not None
+    def _table(self, functions: dict[str, Function]) -> str:
+        return f"{{{', '.join(f'{identifier(name)} = {self.symbol(value)}' for name, value in functions.items())}}}"
+
+    def _declare(self, function: Function, options: Options | None = None) -> str:
+        key = function.node, function.namespace, function.is_kernel
         if key not in self._names:
-            name, count = function.name, 1
-            while name in self._entries:
-                count += 1
-                name = f"{function.name}.{count}"
-            self._names[key], self._entries[name] = name, ""
-            self._pending.append((name, function, kernel))
+            self._names[key] = self.reserve(function.name)
+            self._pending.append((self._names[key], function, options))
         return self._names[key]
 
-    def _translate(self, name: str, function: Function, kernel: Kernel | None) -> str:
-        body = Body(self, function, name, kernel is not None)
+    def _translate(self, name: str, function: Function, options: Options | None) -> str:
+        """With options it becomes a `kern.kernel`."""
+        body = Body(self, function, name, by_reference=options is None)
         values, attributes = [*body.parameters.values()], []
         if not all(map(str.isascii, body.parameters)):
             attributes.append(f"names = {quote_all(body.parameters)}")
-        if kernel:
-            if not values:
-                raise TranslateError(body.out.location, f"the kernel `{name}` needs a first parameter, for its index")
+        arguments = function.node.args
+        if options:
+            if not values or arguments.vararg:
+                cause = f"the kernel `{name}` needs a first parameter, for its index, and can have no `*` parameter"
+                raise TranslateError(body.out.location, cause)
             head = f"kern.kernel {symbol(name)}[{values[0]}]({', '.join(values[1:])})"
-            attributes += ["fast_math"] * kernel.fast_math + ["unchecked"] * (not kernel.checks)
-            attributes += [f"group_size = {kernel.group_size}"] * (kernel.group_size is not None)
+            attributes += options.attributes()
         else:
             head = f"kern.func {symbol(name)}({', '.join(values)})"
             attributes += ["outline"] * function.outline
-            if defaults := [self._default(body, function, *item) for item in scopes.defaults(function.node).items()]:
-                attributes.append(f"defaults = {{{', '.join(defaults)}}}")
-        if attributes:
-            head += f" attributes {{{', '.join(attributes)}}}"
-        return f"{head} {{\n{body.translate()}}} {body.out.location.spell()}\n"
+            if arguments.vararg or arguments.kwonlyargs:
+                count = len(function.captures) + len(arguments.posonlyargs) + len(arguments.args)
+                attributes.append(f"{'variadic' if arguments.vararg else 'positional'} = {count}")
+            if defaults := self._defaults(body, function):
+                attributes.append(f"defaults = {self._table(defaults)}")
+        return f"{head}{spell_attributes(attributes)} {{\n{body.translate()}}} {body.out.location.spell()}\n"
 
-    def _default(self, body: Body, function: Function, parameter: str, value: ast.expr) -> str:
-        if used := scopes.names_used([value]) & function.enclosing:
-            with body.out.at(body.place(value)):
-                body.refuse(Unsupported(f"a default that uses the variable `{min(used)}` is not supported in a kernel"))
-            value = ast.copy_location(ast.Constant(None), value)
-        node = ast.copy_location(ast.Lambda(ast.arguments([], [], None, [], [], None, []), value), value)
-        default = Function(f"{body.name}.default.{parameter}", node, function.namespace)
-        return f"{identifier(parameter)} = {self.symbol(default)}"
+    def _defaults(self, body: Body, function: Function) -> dict[str, Function]:
+        if function.defaults is not None:
+            return {name: giving(f"{function.name}.default.{name}", value) for name, value in function.defaults.items()}
+        defaults = {}
+        for name, value in scopes.defaults(function.node).items():
+            if used := scopes.names_used([value]) & function.enclosing:
+                with body.out.at(body.place(value)):
+                    body.refuse(Unsupported(f"a default that uses the variable `{min(used)}` is not supported"))
+                value = ast.copy_location(ast.Constant(None), value)
+            node = ast.copy_location(ast.Lambda(ast.arguments([], [], None, [], [], None, []), value), value)
+            defaults[name] = Function(f"{function.name}.default.{name}", node, function.namespace)
+        return defaults

@@ -1,24 +1,43 @@
 """What a global name can stand for. The translator learns of globals through `Namespace` alone."""
 
-import ast
-from dataclasses import dataclass
-from typing import Protocol
+from __future__ import annotations
 
-from .text import Unsupported
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from .text import Unsupported, Value
+
+if TYPE_CHECKING:
+    from .expressions import Expressions
 
 
 class Namespace(Protocol):
-    """The globals of one module."""
+    """The names that a function does not bind itself."""
 
     @property
     def file(self) -> str:
-        """The name of its file, for locations."""
+        """The name of its file, for locations. It is empty for code that no user wrote."""
 
-    def lookup(self, name: str) -> "Entity":
+    def lookup(self, name: str) -> Entity:
         """Raises `Unsupported`, saying why, if the name is unbound or kernels cannot use what it is bound to."""
 
 
-@dataclass(frozen=True)
+class Constraint(NamedTuple):
+    """What the annotation of a parameter demands."""
+
+    text: str
+    const: bool = False
+    view: bool = False  # It must be a view, and the next two are about its elements.
+    types: tuple[str | Type, ...] = ()  # Classes of `kern.isa` and types, of which one must fit, if there are any.
+    variable: str | None = None  # Parameters that share one have one type.
+    optional: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Function:
     name: str  # The symbol that it would like. It gets another if that is taken.
     node: ast.FunctionDef | ast.Lambda
@@ -27,6 +46,10 @@ class Function:
     captures: tuple[str, ...] = ()  # Variables of enclosing functions, which become its first parameters.
     enclosing: frozenset[str] = frozenset()  # All the variables of enclosing functions.
     own_name: str | None = None  # The name by which a nested function calls itself.
+    defaults: Mapping[str, Entity] | None = None  # These two take the place of what the node says.
+    constraints: Mapping[str, Constraint] | None = None
+    is_kernel: bool = False  # It is the body of a kernel, so it can return nothing.
+    refusal: str | None = None  # Why it cannot be called. It can still be remapped.
 
 
 @dataclass(frozen=True)
@@ -37,9 +60,24 @@ class Constant:
     namespace: Namespace
 
 
+@dataclass(eq=False)
+class Class:
+    """A `kern.class`."""
+
+    name: str  # Its symbol.
+    methods: dict[str, Function] = field(default_factory=dict)
+    getters: dict[str, Function] = field(default_factory=dict)
+    setters: dict[str, Function] = field(default_factory=dict)
+    members: dict[str, Function] = field(default_factory=dict)  # Each gives the value, as does each default.
+    defaults: dict[str, Function] = field(default_factory=dict)
+    constructor: Function | None = None
+    attributes: dict[str, str | None] = field(default_factory=dict)  # The op's others, as text.
+
+
 @dataclass(frozen=True)
 class Type:
     text: str
+    classes: tuple[Class, ...] = ()  # Those of the structs in it.
 
 
 @dataclass(frozen=True)
@@ -54,7 +92,51 @@ class External:
     name: str
 
 
-Entity = Function | Constant | Type | Module | External
+class Object(ABC):
+    """A value of a running program."""
+
+    @abstractmethod
+    def emit(self, code: Expressions) -> Value: ...
+
+    def member(self, name: str) -> Entity | None:
+        """The attribute, if it can be had without the object."""
+        return None
+
+
+Entity = Function | Constant | Type | Module | External | Object
+
+
+class Scaffolding:
+    """The globals of code that no user wrote: the given ones, and every built-in under its dotted name."""
+
+    file = ""
+
+    def __init__(self, **names: Entity) -> None:
+        self._names = names
+
+    def lookup(self, name: str) -> Entity:
+        return self._names.get(name) or External(name)
+
+
+BUILTINS = Scaffolding()
+
+
+@cache
+def parse_function(text: str) -> ast.FunctionDef | ast.Lambda:
+    (statement,) = ast.parse(text).body
+    node = statement.value if isinstance(statement, ast.Expr) else statement
+    assert isinstance(node, ast.FunctionDef | ast.Lambda)
+    return node
+
+
+def giving(name: str, value: Entity) -> Function:
+    """A function without parameters that returns the value."""
+    return Function(name, parse_function("lambda: value"), Scaffolding(value=value))
+
+
+def refusing(name: str, why: str) -> Function:
+    return Function(name, parse_function("lambda *arguments: None"), Scaffolding(), refusal=why)
+
 
 _NUMBER_TYPES = [
     *((f"i{bits}", f"int{bits}", f"si{bits}") for bits in (8, 16, 32, 64)),
@@ -88,6 +170,8 @@ def resolve(node: ast.expr, namespace: Namespace, within: tuple[ast.expr, ...] =
         owner = resolve(node.value, namespace, within)
         if isinstance(owner, Module):
             entity = owner.namespace.lookup(node.attr)
+        elif isinstance(owner, Object):
+            entity = owner.member(node.attr)
         elif isinstance(owner, External):
             entity = External(f"{owner.name}.{node.attr}")
     if isinstance(entity, Constant):

@@ -5,19 +5,20 @@ import builtins
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from . import scopes
-from .module import Kernel, ModuleTranslator, Rule
-from .names import Constant, Entity, External, Function, Module, Type, resolve, type_of
-from .spellings import OPS, canonical
+from .module import ModuleTranslator, Options, Rule
+from .names import Class, Constant, Entity, External, Function, Module, Type, giving, resolve, type_of
+from .spellings import OPS, SPECIAL_METHODS, canonical
 from .text import Location, TranslateError, Unsupported, identifier, quote
 
 T = TypeVar("T")
 
 # These names mean the real modules, whatever files lie beside the one that imports them.
-_EXTERNAL_MODULES = ("kern", "math", "numpy", "libclc")
+_EXTERNAL_MODULES = ("kern", "math", "numpy", "operator", "typing", "libclc")
 _DECORATORS = ("kern.kernel", "kern.remap", "kern.outline")
 
 
@@ -96,7 +97,7 @@ class SourceFile:
                 for decorator in reversed(node.decorator_list):
                     place = self._place(decorator)
                     if self._decorator(decorator) == "kern.kernel":
-                        module.add_kernel(self._kernel(function, decorator))
+                        module.add_kernel(function, self._kernel_options(decorator))
                     elif self._decorator(decorator) == "kern.remap":
                         module.add_rule(self._rule(function, decorator))
                 if "kern.kernel" not in map(self._decorator, node.decorator_list):
@@ -112,7 +113,7 @@ class SourceFile:
             case ast.FunctionDef():
                 self._definitions[node.name] = lambda: self._callable(node)
             case ast.ClassDef():
-                self._definitions[node.name] = lambda: self._struct(node)
+                self._definitions[node.name] = cache(lambda: self._struct(node))
             case ast.Assign():
                 for target in node.targets:
                     self._define_constant(target, node.value)
@@ -174,19 +175,41 @@ class SourceFile:
     def _struct(self, node: ast.ClassDef) -> Type:
         if [*map(self._decorator, node.decorator_list)] != ["kern.struct"] or node.bases:
             raise Unsupported(f"the class `{node.name}` needs `@kern.struct`, no other decorator, and no base class")
-        fields = {}
+        table, fields = Class(self._prefix + node.name), {}
         for member in node.body:
             match member:
-                case ast.AnnAssign(target=ast.Name(id=name), value=None):
-                    fields[name] = self._type(member.annotation)
+                case ast.AnnAssign(target=ast.Name(id=name)):
+                    fields[name] = self._type(member.annotation), resolve(member.annotation, self)
+                    if member.value:
+                        table.defaults[name] = giving(f"{table.name}.default.{name}", Constant(member.value, self))
+                case ast.Assign(targets=[ast.Name(id=name)]):
+                    table.members[name] = giving(f"{table.name}.{name}", Constant(member.value, self))
+                case ast.FunctionDef():
+                    self._add_method(table, member)
                 case ast.Pass() | ast.Expr(value=ast.Constant()):
                     pass
                 case _:
-                    raise Unsupported(f"the struct `{node.name}` can have only fields, but see line {member.lineno}")
+                    cause = "can have only fields, constants and methods"
+                    raise Unsupported(f"the struct `{node.name}` {cause}, but see line {member.lineno}")
         if not fields:
             raise Unsupported(f"the struct `{node.name}` has no fields")
-        spelled = "".join(f", {identifier(name)}: {text}" for name, text in fields.items())
-        return Type(f"!kern.struct<{quote(node.name)}{spelled}>")
+        spelled = "".join(f", {identifier(name)}: {text}" for name, (text, _) in fields.items())
+        inner = [other for _, entity in fields.values() if isinstance(entity, Type) for other in entity.classes]
+        return Type(f"!kern.struct<{quote(table.name)}{spelled}>", (table, *inner))
+
+    def _add_method(self, table: Class, node: ast.FunctionDef) -> None:
+        function = Function(f"{table.name}.{node.name}", node, self)
+        match [*map(ast.unparse, node.decorator_list)]:
+            case []:
+                table.methods[SPECIAL_METHODS.get(node.name, node.name)] = function
+            case ["property"]:
+                table.getters[node.name] = function
+            case ["staticmethod"]:
+                table.members[node.name] = giving(f"{function.name}.member", function)
+            case [decorator] if decorator == f"{node.name}.setter":
+                table.setters[node.name] = function
+            case _:
+                raise Unsupported(f"the decorators of the method `{node.name}` are not supported")
 
     def _type(self, node: ast.expr) -> str:
         if text := type_of(resolve(node, self)):
@@ -211,9 +234,9 @@ class SourceFile:
             if not (isinstance(keyword.value, ast.Constant) and keyword.value.value is None)
         }
 
-    def _kernel(self, function: Function, decorator: ast.expr) -> Kernel:
+    def _kernel_options(self, decorator: ast.expr) -> Options:
         if not isinstance(decorator, ast.Call):
-            return Kernel(function)
+            return Options()
         if decorator.args:
             raise Unsupported("`kern.kernel` takes its options by keyword")
         readers: dict[str, Callable[[ast.expr], Any]] = {
@@ -221,7 +244,7 @@ class SourceFile:
             "checks": lambda node: self._literal(node, bool),
             "group_size": lambda node: self._literal(node, int),
         }
-        kernel = Kernel(function, **self._options(decorator, readers))
+        kernel = Options(**self._options(decorator, readers))
         if kernel.group_size is not None and not 0 < kernel.group_size < 2**63:
             raise Unsupported(f"{kernel.group_size} is not a possible `group_size`")
         return kernel

@@ -27,6 +27,11 @@ _NUMPY_RENAMED = (
     "bitwise_xor:xor bitwise_not:not_ invert:not_ left_shift:shl right_shift:shr"
 )
 _NUMPY_SAME = f"{_C_UNARY} {_C_BINARY} {_INVERSES} atan2 log floor ceil trunc rint signbit abs pow fmin fmax fmod where"
+_OPERATOR_SAME = "add sub mul floordiv mod pow neg abs and_ or_ xor"
+_OPERATOR_RENAMED = (
+    "truediv:kern.div lshift:kern.shl rshift:kern.shr invert:kern.not_ not_:numpy.logical_not lt:numpy.less "
+    "le:numpy.less_equal eq:numpy.equal ne:numpy.not_equal ge:numpy.greater_equal gt:numpy.greater"
+)
 
 ALIASES = {
     **{f"math.{name}": f"kern.{name}" for name in f"{_C_UNARY} {_C_BINARY} {_INVERSES} {_SPECIAL} atan2 fma".split()},
@@ -34,6 +39,14 @@ ALIASES = {
     **{f"numpy.arc{name[1:]}": f"kern.{name}" for name in _INVERSES.split()},
     **{f"numpy.{pair.split(':')[0]}": f"kern.{pair.split(':')[1]}" for pair in _NUMPY_RENAMED.split()},
     **{name: f"kern.{name}" for name in ("abs", "min", "max", "pow")},
+    **{f"operator.{name}": f"kern.{name}" for name in _OPERATOR_SAME.split()},
+    **{f"operator.{pair.split(':')[0]}": pair.split(":")[1] for pair in _OPERATOR_RENAMED.split()},
+    "type": "kern.typeof",
+    "numpy.fix": "kern.trunc",
+    "numpy.around": "numpy.round",
+    "numpy.gcd": "math.gcd",
+    "numpy.lcm": "math.lcm",
+    "numpy.positive": "operator.pos",
     "math.log": "kern.log",
     "math.remainder": "kern.ieee_remainder",
     "numpy.fabs": "math.fabs",
@@ -70,6 +83,51 @@ FORMULAS = {
     "numpy.not_equal": "lambda x, y: x != y",
     "numpy.greater_equal": "lambda x, y: x >= y",
     "numpy.greater": "lambda x, y: x > y",
+    "numpy.isposinf": "lambda x: kern.isinf(x) & (x > 0)",
+    "numpy.isneginf": "lambda x: kern.isinf(x) & (x < 0)",
+    "numpy.reciprocal": "lambda x: kern.typeof(x)(1 / x if isinstance(x, kern.Float) else x if x * x == 1 else 0)",
+    "numpy.bitwise_count": "lambda x: kern.u8(kern.popcount(abs(x)))",
+    "numpy.float_power": "lambda x, y: kern.f64(x) ** kern.f64(y)",
+    "numpy.heaviside": "lambda x, y: kern.where(x != x, x, kern.where(x == 0, y, kern.typeof(x)(x > 0)))",
+    "operator.pos": "lambda x: +x",
+    "operator.matmul": "lambda x, y: x @ y",
+    "operator.getitem": "lambda x, key: x[key]",
+}
+
+# What stands for a built-in that is passed as a value, where that is not just the op or the formula.
+AS_VALUES = {
+    **{name: f"lambda x: {name}(x)" for name in ("len", "any", "all", "tuple", "reversed", "kern.typeof")},
+    **{name: f"lambda x: {name}(x)" for name in ("int", "float", "bool")},  # Only a rule needs these: they are types.
+    **{f"kern.{name}": f"lambda *x: {name}(x[0] if len(x) == 1 else x)" for name in ("min", "max")},
+    "sum": "lambda items, start=0: sum(items, start)",
+    "math.prod": "lambda items, *, start=1: math.prod(items, start=start)",
+    "round": "lambda x, ndigits=None: round(x) if ndigits is None else round(x, ndigits)",
+    "kern.log": "lambda x, base=None: kern.log(x) if base is None else math.log(x, base)",
+    "kern.bitcast": "lambda x, dtype: kern.bitcast(x, dtype)",
+    "kern.where": "lambda condition, x, y: kern.where(condition, x, y)",
+    "kern.local": "lambda shape, dtype: kern.local(shape, dtype)",
+}
+
+_FLOAT_CHOICE = "lambda t: kern.f16({}) if t is kern.f16 else kern.f32({}) if t is kern.f32 else kern.f64({})"
+_BITS = (
+    "(8 if t in (kern.i8, kern.u8) else 16 if t in (kern.i16, kern.u16) else 32 if t in (kern.i32, kern.u32) else 64)"
+)
+_LARGEST = ("65504.0", "(2 - 2.0**-23) * 2.0**127", "(2 - 2.0**-52) * 2.0**1023")
+
+# The attributes of `numpy.finfo(t)` and `numpy.iinfo(t)`.
+LIMITS = {
+    "numpy.finfo": {
+        "eps": _FLOAT_CHOICE.format("2.0**-10", "2.0**-23", "2.0**-52"),
+        "max": _FLOAT_CHOICE.format(*_LARGEST),
+        "min": _FLOAT_CHOICE.format(*(f"-{largest}" for largest in _LARGEST)),
+        **dict.fromkeys(("tiny", "smallest_normal"), _FLOAT_CHOICE.format("2.0**-14", "2.0**-126", "2.0**-1022")),
+        "bits": "lambda t: 16 if t is kern.f16 else 32 if t is kern.f32 else 64",
+    },
+    "numpy.iinfo": {
+        "max": f"lambda t: (1 << {_BITS} - (1 if issubclass(t, numpy.signedinteger) else 0)) - 1",
+        "min": f"lambda t: -(1 << {_BITS} - 1) if issubclass(t, numpy.signedinteger) else 0",
+        "bits": f"lambda t: {_BITS}",
+    },
 }
 
 CONSTANTS: dict[str, Literal] = {
@@ -89,7 +147,21 @@ TYPE_CLASSES = {
     "numpy.unsignedinteger": "unsigned",
     "numpy.floating": "float",
     "numpy.ndarray": "view",
-    "tuple": "tuple",
+}
+# These are about the value itself, and not its type.
+VALUE_CLASSES = {"tuple": "tuple", "str": "string", "type": "type", "kern.Const": "constant", "kern._Weak": "weak"}
+
+_BINARY_OPERATORS = "add sub mul truediv:div floordiv mod pow lshift:shl rshift:shr and or xor matmul"
+_OTHER_OPERATORS = (
+    "neg pos invert:not abs eq ne lt le gt ge getitem:load setitem:store call len bool:truth int float index contains"
+)
+
+# The name that each of Python's special methods has in a `kern.class`.
+SPECIAL_METHODS = {
+    f"__{side}{pair.split(':')[0]}__": f"op.{side}{pair.split(':')[-1]}"
+    for pairs, sides in ((_BINARY_OPERATORS, ("", "r", "i")), (_OTHER_OPERATORS, ("",)))
+    for pair in pairs.split()
+    for side in sides
 }
 
 

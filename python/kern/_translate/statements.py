@@ -10,16 +10,16 @@ from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 from . import scopes
-from .calls import formatted, message
+from .calls import message
+from .constraints import annotated, enforce
 from .expressions import Expressions, has_slice, unsupported
-from .iteration import loop, sequence
+from .iteration import Comprehension, as_tuple, loop, sequence
 from .names import Function
-from .text import Location, Unsupported, Value, Writer, escape_braces, quote, symbol
+from .patterns import matches
+from .text import Location, Unsupported, Value, Writer, escape_braces, formatted, quote, symbol
 
 if TYPE_CHECKING:
     from .module import ModuleTranslator
-
-_MOST_QUOTED = 3  # What an error record has room for.
 
 
 class _Step(NamedTuple):
@@ -29,72 +29,59 @@ class _Step(NamedTuple):
     field: str | None = None
 
 
+class _Path(NamedTuple):
+    """An assignment's target. The root is a variable, or else a value."""
+
+    root: Value
+    is_variable: bool
+    steps: list[_Step]
+
+
 class Body(Expressions):
-    def __init__(self, module: ModuleTranslator, function: Function, name: str, is_kernel: bool) -> None:
+    def __init__(self, module: ModuleTranslator, function: Function, own_symbol: str, by_reference: bool) -> None:
         node = function.node
         start = Location(function.namespace.file, node.lineno, node.col_offset + 1)
-        super().__init__(module, Writer(start), function.namespace, name)
+        super().__init__(module, Writer(start), function.namespace, function.name)
         self._function = function
-        self._is_kernel = is_kernel
+        self._symbol = own_symbol
         self.enclosing = function.enclosing
-        self._late_binding = scopes.LateBinding(node)
-        self._stale: set[scopes.Hold] = set()
+        self.receiver = next(iter(scopes.parameters(node)), None)
+        self.no_keywords = node.args.kwarg.arg if node.args.kwarg else None
         self._finished: list[Value | None] = []  # For each enclosing loop with an `else`, whether it ran to its end.
 
         names = [*function.captures, *scopes.parameters(node)]
         self.parameters = {name: f"%{name}" if name.isascii() else f"%p.{n}" for n, name in enumerate(names)}
-        self._bindings = Counter(scopes.bindings(scopes.body(node)))
-        assigned = [*self._bindings]
-        if is_kernel:  # Each index has its own copy of the arguments.
-            assigned += [name for name in scopes.updated(scopes.body(node)) if name in self.parameters]
-        self._variables = {
-            name: self.out.variable(name, f" = {self.parameters[name]}" if name in self.parameters else "")
-            for name in dict.fromkeys(assigned)
-        }
-        self._bindings.update(names)
+        self._bindings = Counter([*function.captures, *scopes.own_names(node)])
+        for name in self._bindings:
+            initial = f" = {self.parameters[name]}" if name in self.parameters else ""
+            mark = " {reference}" if initial and by_reference and name not in function.captures else ""
+            self.variables[name] = self.out.variable(name, initial + mark)
         self.locals = frozenset({*self._bindings, *filter(None, [function.own_name])})
 
     def translate(self) -> str:
-        node = self._function.node
-        scope_changes = (ast.Yield, ast.YieldFrom, ast.Global, ast.Nonlocal)  # These count even if never reached.
-        if node.args.vararg or node.args.kwarg:
-            self.refuse(Unsupported("a `*` or `**` parameter is not supported in a kernel"))
-        elif found := next((n for n in scopes.walk(scopes.body(node)) if isinstance(n, scope_changes)), None):
+        function, statements = self._function, scopes.body(self._function.node)
+        if function.refusal:
+            self.refuse(Unsupported(function.refusal))
+        # A `yield` makes a generator even if it is never reached.
+        elif found := next((n for n in scopes.walk(statements) if isinstance(n, ast.Yield | ast.YieldFrom)), None):
             with self.out.at(self.place(found)):
                 self.refuse(unsupported(found))
         else:
-            self._block(scopes.body(node))
+            if self.no_keywords:
+                why = f"`**{self.no_keywords}` takes no keywords in a kernel, and can only be passed on"
+                self.assign_name(self.no_keywords, self.out.op("unusable", quote(why)))
+            enforce(self, annotated(function))
+            self._block(statements)
         return self.out.text()
 
     def read(self, name: str) -> Value:
-        value = self._current(name)
-        for hold in sorted(hold for hold in self._stale if hold.holder == name):
-            self._refuse_if_stale(value, hold)
-        return value
-
-    def _current(self, name: str) -> Value:
-        if name in self._variables:
-            return self.out.op("read", self._variables[name])
-        if name in self.parameters:
-            return self.parameters[name]
-        return self.bind(symbol(self.name), [self.parameters[captured] for captured in self._function.captures])
-
-    def _refuse_if_stale(self, value: Value, hold: scopes.Hold) -> None:
-        """Only the specializer knows whether the value can hold a closure, so the refusal depends on its type."""
-        out = self.out
-        if hold.captured not in self._variables:
-            return
-        harmless = [out.isa(value, type_class) for type_class in ("number", "bool", "view")]
-        if hold.change == "updated":
-            harmless.append(out.isa(self._current(hold.captured), "view"))
-        with out.region(f"kern.if {out.op('not', reduce(lambda x, y: out.op('or', x, y), harmless))}"):
-            cause = f"`{hold.holder}` may hold a function that captured `{hold.captured}`, which has changed since"
-            out.op("unsupported", quote(f"{cause}; a kernel captures values, so pass it as an argument"))
+        if name in self.variables or name in self.given:
+            return super().read(name)
+        return self.bind(symbol(self._symbol), [self.capture(captured) for captured in self._function.captures])
 
     def _block(self, statements: list[ast.stmt]) -> bool:
         """Whether the block ended with a terminator, after which nothing may be written."""
         for node in statements:
-            self._stale = self._late_binding.stale.get(node, set())
             with self.out.at(self.place(node)):
                 try:
                     if self._statement(node):
@@ -106,12 +93,16 @@ class Body(Expressions):
     def _statement(self, node: ast.stmt) -> bool:
         out = self.out
         match node:
-            case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None):
+            case (
+                ast.Pass() | ast.Global() | ast.Nonlocal() | ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None)
+            ):
                 pass
             case ast.Expr():
                 self.value(node.value)
             case ast.Assign():
-                value = self.value(node.value)
+                unpacks = all(isinstance(target, ast.Tuple | ast.List) for target in node.targets)
+                is_listed = unpacks and isinstance(node.value, Comprehension | ast.List)
+                value = as_tuple(self, node.value) if is_listed else self.value(node.value)
                 for target in node.targets:
                     self._assign(target, value)
             case ast.AnnAssign() if node.value:
@@ -119,16 +110,17 @@ class Body(Expressions):
             case ast.AugAssign():
                 self._augment(node)
             case ast.FunctionDef():
-                if node.decorator_list:
-                    raise Unsupported("a decorator on a nested function is not supported in a kernel")
-                own_name = node.name if self._bindings[node.name] == 1 else None
-                out.assign(self._variables[node.name], self.closure(node, own_name))
+                decorators = self.values(node.decorator_list)
+                value = self.closure(node, node.name if self._bindings[node.name] == 1 and not decorators else None)
+                self.assign_name(node.name, reduce(lambda f, outer: out.apply(outer, [f]), decorators[::-1], value))
             case ast.If():
                 with out.region(f"kern.if {self.truth(node.test)}"):
                     self._block(node.body)
                     if node.orelse:
                         out.next_region("else")
                         self._block(node.orelse)
+            case ast.Match():
+                self._cases(self.value(node.subject), node.cases)
             case ast.For() | ast.While():
                 return self._loop(node)
             case ast.Assert():
@@ -140,16 +132,31 @@ class Body(Expressions):
                 raise unsupported(node)
         return False
 
+    def _cases(self, subject: Value, cases: list[ast.match_case]) -> None:
+        out, (case, *rest) = self.out, cases
+        fits = holds = matches(self, case.pattern, subject)
+        if guard := case.guard:
+            holds = out.choose("the case", fits, lambda: self.truth(guard), lambda: fits)
+        with out.region(f"kern.if {holds}"):
+            self._block(case.body)
+            if rest:
+                out.next_region("else")
+                self._cases(subject, rest)
+
     def _terminator(self, node: ast.Return | ast.Raise | ast.Break | ast.Continue) -> str:
         match node:
             case ast.Return(value=None | ast.Constant(value=None)):
                 return "kern.return"
             case ast.Return() if node.value:
-                if self._is_kernel:
-                    raise Unsupported("a kernel cannot return a value; store it in an array")
-                return f"kern.return {self.value(node.value)}"
+                value = self.value(node.value)
+                if not self._function.is_kernel:
+                    return f"kern.return {value}"
+                if isinstance(self._function.node, ast.FunctionDef):  # A lambda has no other way to call something.
+                    is_none = self.out.op("same", value, self.out.literal(None))
+                    self.out.require(is_none, "a kernel cannot return a value; store it in an array")
+                return "kern.return"
             case ast.Raise():
-                return f"kern.raise {quote(self._raise(node))}"
+                return f"kern.raise {self._raise(node)}"
             case ast.Break() if finished := self._finished[-1]:
                 self.out.assign(finished, self.out.literal(False))
         return "kern.break" if isinstance(node, ast.Break) else "kern.continue"
@@ -189,86 +196,75 @@ class Body(Expressions):
         elif node.msg:
             with out.region(f"kern.if {out.op('not', holds)}"):  # Python evaluates the message only on failure.
                 values: list[Value] = []
-                text = message(self, node.msg, values, _MOST_QUOTED)
+                text = message(self, node.msg, values)
                 out.statement(f"kern.assert {holds}, {formatted(text, values)}")
 
     def _raise(self, node: ast.Raise) -> str:
-        """The message of the `kern.raise`. That op quotes no values, so a failed assertion before it does."""
+        """The message of the `kern.raise`, and its values."""
         match node.exc:
             case ast.Name() | ast.Attribute() as kind:
-                return ast.unparse(kind)
+                return quote(ast.unparse(kind))
             case ast.Call(func=kind, args=[], keywords=[]):
-                return ast.unparse(kind)
-            case ast.Call(func=kind, args=[argument], keywords=[]):
+                return quote(ast.unparse(kind))
+            case ast.Call(func=kind, args=parts, keywords=[]):
                 values: list[Value] = []
-                text = escape_braces(f"{ast.unparse(kind)}: ") + message(self, argument, values, _MOST_QUOTED)
-                if values:
-                    self.out.statement(f"kern.assert {self.out.literal(False)}, {formatted(text, values)}")
-                return text.format(*["..."] * len(values))
-        raise Unsupported("in a kernel, `raise` takes an exception with one message at most")
+                text = escape_braces(f"{ast.unparse(kind)}: ") + ", ".join([message(self, p, values) for p in parts])
+                return formatted(text, values) if values else quote(text.format())
+        raise Unsupported("in a kernel, `raise` takes an exception with a message, or with nothing")
 
     def _assign(self, target: ast.expr, value: Value) -> None:
-        out = self.out
-        with out.at(self.place(target)):
+        with self.out.at(self.place(target)):
             if isinstance(target, ast.Name):
-                out.assign(self._variables[target.id], value)
+                self.assign_name(target.id, value)
             elif isinstance(target, ast.Tuple | ast.List):
-                if not target.elts or any(isinstance(part, ast.Starred) for part in target.elts):
-                    raise Unsupported("unpacking with `*`, or into no names, is not supported in a kernel")
-                items = [out.fresh() for _ in target.elts]
-                out.statement(f"{', '.join(items)} = kern.unpack {value} into {len(items)}")
-                for part, item in zip(target.elts, items, strict=True):
+                for part, item in self.unpack(value, target.elts):
                     self._assign(part, item)
             else:
-                self._update(*self._path(target), value)
+                self._update(self._path(target), value)
 
     def _augment(self, node: ast.AugAssign) -> None:
         if isinstance(node.target, ast.Name):
-            self._assign(node.target, self.operate(node.op, self.read(node.target.id), self.value(node.value)))
+            old = self.value(node.target)
+            self._assign(node.target, self.operate(node.op, old, self.value(node.value), in_place=True))
             return
-        root, base, steps = self._path(node.target)
-        old = reduce(self._follow, steps, base)
-        self._update(root, base, steps, self.operate(node.op, old, self.value(node.value)))
+        path = self._path(node.target)
+        if isinstance(node.target, ast.Attribute):
+            self.module.operands.add(node.target.attr)
+        old = reduce(self._follow, path.steps, self.out.op("read", path.root) if path.is_variable else path.root)
+        self._update(path, self.operate(node.op, old, self.value(node.value), in_place=True))
 
-    def _path(self, target: ast.expr) -> tuple[ast.expr, Value, list[_Step]]:
-        """Splits a target into its root, the root's value and the steps from there. A slice is a root."""
+    def _path(self, target: ast.expr) -> _Path:
+        """A slice is a root, and so is a dotted name that stands for a global."""
         parts: list[ast.Subscript | ast.Attribute] = []
         while isinstance(target, ast.Attribute) or (isinstance(target, ast.Subscript) and not has_slice(target.slice)):
+            if parts and self.resolve(target):
+                break
             parts.insert(0, target)
             target = target.value
         if not parts:
             raise Unsupported("assignment to a slice is not supported in a kernel; use a loop")
-        return target, self.value(target), [self._step(part) for part in parts]
+        for indexed in (part.value for part in parts if isinstance(part, ast.Subscript)):
+            self.note_operand(indexed)
+        variable = self.variables.get(target.id) if isinstance(target, ast.Name) else None
+        return _Path(variable or self.owner(target), variable is not None, [self._step(part) for part in parts])
 
     def _step(self, part: ast.Subscript | ast.Attribute) -> _Step:
         if isinstance(part, ast.Attribute):
+            self.module.attributes.add(part.attr)
             return _Step(self.out.literal(part.attr), part.attr)
         if isinstance(part.slice, ast.Tuple):
             return _Step(self.out.make([self.index(node) for node in part.slice.elts]))
         return _Step(self.index(part.slice))
 
     def _follow(self, base: Value, step: _Step) -> Value:
-        return self.out.value(
-            f"kern.get {base}[{quote(step.field)}]" if step.field else f"kern.load {base}[{step.key}]"
-        )
+        return self.out.get(base, step.field) if step.field else self.out.value(f"kern.load {base}[{step.key}]")
 
-    def _update(self, root: ast.expr, base: Value, steps: list[_Step], value: Value) -> None:
-        name = root.id if isinstance(root, ast.Name) else ""
-        is_own = name in self._variables and (self._is_kernel or name not in self.parameters)
-        if not is_own:
-            self._require_view(ast.unparse(root), base, steps)
-        new = self.out.value(f"kern.update {base}[{', '.join(step.key for step in steps)}] = {value}")
-        if is_own:
-            self.out.assign(self._variables[name], new)
-
-    def _require_view(self, root: str, base: Value, steps: list[_Step]) -> None:
-        """A change to a value that the function does not own would be lost, unless it is a change to memory."""
-        with self.out.region(f"kern.if {self.out.op('not', self.out.isa(base, 'view'))}"):
-            if len(steps) > 1:
-                self._require_view(root, self._follow(base, steps[0]), steps[1:])
-            else:
-                cause = f"changing a part of `{root}` is not supported, since it is neither a view nor a local variable"
-                self.out.op("unsupported", quote(f"{cause}; change a copy, and return that"))
+    def _update(self, path: _Path, value: Value) -> None:
+        text = f"{path.root}[{', '.join(step.key for step in path.steps)}] = {value}"
+        if path.is_variable:
+            self.out.statement(f"kern.modify {text}")
+        else:  # With the result unused, the specializer refuses a change that does not go to memory.
+            self.out.value(f"kern.update {text}")
 
 
 def _breaks(statements: list[ast.stmt]) -> bool:
@@ -276,6 +272,7 @@ def _breaks(statements: list[ast.stmt]) -> bool:
     return any(
         isinstance(node, ast.Break)
         or (isinstance(node, ast.If) and _breaks(node.body))
+        or (isinstance(node, ast.Match) and any(_breaks(case.body) for case in node.cases))
         or (isinstance(node, ast.If | ast.For | ast.While) and _breaks(node.orelse))
         for node in statements
     )

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 Value = str  # The name of an SSA value, with its `%`.
@@ -13,7 +14,7 @@ INTEGER_BITS = 255
 
 
 class Location(NamedTuple):
-    """Lines and columns count from 1; columns count UTF-8 bytes."""
+    """Lines and columns count from 1; columns count UTF-8 bytes. Code that no user wrote has no file."""
 
     file: str
     line: int
@@ -23,13 +24,17 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}:{self.column}"
 
     def spell(self) -> str:
-        return f"loc({quote(self.file)}:{self.line}:{self.column})"
+        return f"loc({quote(self.file)}:{self.line}:{self.column})" if self.file else "loc(unknown)"
+
+
+NOWHERE = Location("", 0, 0)
 
 
 class TranslateError(Exception):
     """A fault in a file as a whole, or in one of its declarations."""
 
     def __init__(self, place: Location | str, cause: str, *others: tuple[Location, str]) -> None:
+        self.place, self.cause = place, cause
         super().__init__("\n".join(f"{where}: error: {why}" for where, why in ((place, cause), *others)))
 
 
@@ -37,6 +42,7 @@ class Unsupported(Exception):
     """Code within a function that has no translation. It becomes a `kern.unsupported`."""
 
 
+@lru_cache(maxsize=256)  # Every op quotes the name of its file.
 def quote(text: str) -> str:
     data = text.encode("utf-8", "backslashreplace")
     return '"' + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in data) + '"'
@@ -56,6 +62,10 @@ def symbol(name: str) -> str:
 
 def escape_braces(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
+
+
+def formatted(text: str, values: Sequence[Value]) -> str:
+    return quote(text) + (f"({', '.join(values)})" if values else "")
 
 
 def spell(value: Literal) -> str:
@@ -116,6 +126,29 @@ class Writer:
 
     def length(self, x: Value) -> Value:
         return self.value(f"kern.extent {x}[0]")
+
+    def get(self, x: Value, name: str) -> Value:
+        return self.value(f"kern.get {x}[{quote(name)}]")
+
+    def apply(self, callee: Value, values: Sequence[Value], keywords: Sequence[str] = (), spread: str = "") -> Value:
+        """The last values go to the `keywords`. `spread` lists the positions of the tuples that are unpacked."""
+        tail = f" keywords {quote_all(keywords)}" if keywords else ""
+        tail += f" {{spread = array<i64: {spread}>}}" if spread else ""
+        return self.value(f"kern.apply {callee}({', '.join(values)}){tail}")
+
+    def choose(self, label: str, condition: Value, first: Callable[[], Value], second: Callable[[], Value]) -> Value:
+        """Evaluates one of the two."""
+        result = self.temporary(label)
+        with self.region(f"kern.if {condition}"):
+            self.assign(result, first())
+            self.next_region("else")
+            self.assign(result, second())
+        return self.op("read", result)
+
+    def require(self, condition: Value, message: str, *values: Value) -> None:
+        """A compile error unless the condition holds. Each `{}` in the message describes the next value."""
+        with self.region(f"kern.if {self.op('not', condition)}"):
+            self.statement(f"kern.refuse {formatted(message, values)}")
 
     def variable(self, label: str, tail: str = "") -> Value:
         """Declared at the top of the function."""

@@ -1,17 +1,45 @@
-"""Draws the Mandelbrot set with mandelbrot.mlir: python demo.py PICTURE.png"""
+"""Draws the Mandelbrot set on the fastest device: python demo.py PICTURE.png"""
 
-import subprocess
 import sys
-import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-SOURCE = Path(__file__).resolve().with_name("mandelbrot.mlir")
+import kern
+
 HEIGHT, WIDTH, LIMIT = 2048, 3072, 512
-LEFT, TOP, PITCH = -2.4, 1.15, 2.3 / HEIGHT
+LEFT, TOP, PITCH = kern.f32(-2.4), kern.f32(1.15), kern.f32(2.3 / HEIGHT)
+
+
+def escape_time(re, im):
+    """The steps of z = z^2 + c that it takes to leave the circle of radius 2."""
+    x = y = 0.0
+    steps = kern.i32(0)
+    while steps < LIMIT and x * x + y * y <= 4:
+        x, y = x * x - y * y + re, 2 * x * y + im
+        steps += 1
+    return steps
+
+
+@kern.kernel
+def mandelbrot(index, counts):
+    row, column = index
+    counts[row, column] = escape_time(LEFT + column * PITCH, TOP - row * PITCH)
+
+
+def count_steps() -> NDArray[np.int32]:
+    device = kern.device()
+    counts = device.empty((HEIGHT, WIDTH), kern.i32)
+    for what in ("Compiled and ran", "Ran again"):
+        start = time.perf_counter()
+        mandelbrot[HEIGHT, WIDTH](counts)
+        device.synchronize()
+        print(f"{what} on {device.id} ({device.name}) in {(time.perf_counter() - start) * 1e3:.1f} ms")
+    return counts.numpy()
+
 
 # Colours at some counts. Between them they blend on a logarithmic scale, as most points leave within a few steps.
 PALETTE = {
@@ -25,16 +53,6 @@ PALETTE = {
 }
 
 
-def count_steps() -> NDArray[np.int32]:
-    """Runs the kernel on the fastest device. kern-run prints that device and the time."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["kern-run", str(SOURCE), "--kernel", "mandelbrot", "--extent", f"{HEIGHT},{WIDTH}", "--time"]
-        arguments = [f"f32={LEFT}", f"f32={TOP}", f"f32={PITCH}", f"si32={LIMIT}", f"si32[{HEIGHT},{WIDTH}]:counts.npy"]
-        if status := subprocess.run(command + arguments, cwd=folder, stderr=subprocess.STDOUT).returncode:
-            sys.exit(f"kern-run failed with status {status}")
-        return np.asarray(np.load(Path(folder, "counts.npy")))
-
-
 def paint(counts: NDArray[np.int32]) -> Image.Image:
     """Gives a picture of half the size, which smooths the edge of the set."""
     scale, stops = np.log1p(np.arange(LIMIT + 1)), np.log1p(list(PALETTE))
@@ -45,9 +63,10 @@ def paint(counts: NDArray[np.int32]) -> Image.Image:
 
 def main(path: Path) -> None:
     print(f"The Mandelbrot set at {WIDTH} x {HEIGHT} points, with up to {LIMIT} steps each", flush=True)
-    picture = paint(count_steps())
     try:
-        picture.save(path, "PNG")
+        paint(count_steps()).save(path, "PNG")
+    except kern.Error as error:
+        sys.exit(str(error))
     except OSError as error:
         sys.exit(f"cannot write {path}: {error.strerror or error}")
     print(f"Saved {path}")

@@ -1,4 +1,4 @@
-"""Saves each job that kern compiles for a launch in the folder KERN_TEST_JOBS.
+"""Saves each job that kern compiles in the folder KERN_TEST_JOBS.
 
 `pytest --ptx` runs this, and puts it on the path of every Python that a test starts. It waits until the program itself
 imports kern's cache, so that it changes nothing that a test could see.
@@ -11,23 +11,23 @@ import sys
 import tempfile
 
 
-def record_loads(cache):
-    load = cache.load
+def record_jobs(cache):
+    find = cache.find
 
-    def load_and_record(job, *arguments, **keywords):
-        loaded = load(job, *arguments, **keywords)
+    def find_and_record(job, *arguments, **keywords):
+        found = find(job, *arguments, **keywords)
         if folder := os.environ.get("KERN_TEST_JOBS"):
             with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
                 pickle.dump(job, file)
-        return loaded
+        return found
 
-    cache.load = load_and_record
+    cache.find = find_and_record
 
 
 class Loader(importlib.machinery.SourceFileLoader):
     def exec_module(self, module):
         super().exec_module(module)
-        record_loads(module)
+        record_jobs(module)
 
 
 class Finder:

@@ -18,7 +18,7 @@ def compile_file(source: Path, instance: str, target: str, **options: str | bool
     ]
     output, diagnostics = _native.compile(source.read_bytes(), str(source), pairs)
     if output is None:
-        raise BenchmarkError(f"{source} does not compile: {diagnostics}")
+        raise BenchmarkError("\n".join(f"{each.file}:{each.line}: {each.message}" for each in diagnostics))
     return output
 
 

@@ -12,21 +12,14 @@ from pathlib import Path
 
 import libclc_import
 
-TRANSLATOR = Path(__file__).resolve().parents[2] / "python/kern/_translate"
-
 
 def translate(sources: list[Path]) -> dict[str, str]:
-    """The files are gathered in one folder, so that a target's rules can import from the library.
-
-    The translator runs in an otherwise empty package, since the real one needs NumPy and what is yet to be built.
-    """
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as site:
-        Path(site, "kern").mkdir()
-        Path(site, "kern", "__init__.py").touch()
-        Path(site, "kern", "_translate").symlink_to(TRANSLATOR)
+    """The files are gathered in one folder, so that a target's rules can import from the library."""
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parents[2] / "python")}
+    with tempfile.TemporaryDirectory() as folder:
         copies = [shutil.copy(source, folder) for source in sources]
         command = [sys.executable, "-m", "kern._translate", "--library", *copies]
-        done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | {"PYTHONPATH": site})
+        done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment)
     entries: dict[str, str] = json.loads(done.stdout)
     return entries
 

@@ -43,10 +43,10 @@ print(time.perf_counter() - start)"""
 
 
 def in_new_process(*arguments: str) -> float:
-    """The number that a new Python prints. Its caches are empty."""
+    """The number that a new Python prints. Its caches of kernels are empty, but it has .pyc files, as after pip."""
     with tempfile.TemporaryDirectory() as folder:
         caches = [f"{name}={folder}/{name}" for name in CACHES]
-        return float(run_tool("env", "-C", BENCH, *caches, sys.executable, *arguments))
+        return float(run_tool("env", "-C", BENCH, "-u", "PYTHONDONTWRITEBYTECODE", *caches, sys.executable, *arguments))
 
 
 def find_peers(device: kern.Device, options: Options) -> list[str]:

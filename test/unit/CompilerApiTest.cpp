@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 #include <future>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,6 +49,82 @@ TEST(CompilerApi, DefersTheGeneralVariant) {
   EXPECT_THAT(compileRoots({{"emit", "ptx"}}).output, testing::Optional(HasSubstr("roots$general")));
   EXPECT_THAT(compileRoots({{"emit", "ptx"}, {"defer-general", "true"}}).output,
               testing::Optional(testing::AllOf(HasSubstr("roots$fast"), Not(HasSubstr("roots$general")))));
+}
+
+TEST(CompilerApi, GivesTheIrAfterAStage) {
+  auto after = [](const char *stage) { return compileRoots({{"emit", "ir"}, {"stage", stage}}); };
+  EXPECT_THAT(after("generic").output, testing::Optional(HasSubstr("kern.instance")));
+  EXPECT_THAT(after("specialize").output, testing::Optional(HasSubstr("kern.kernel @roots[%i: si64]")));
+  EXPECT_THAT(after("kern-insert-checks").output, testing::Optional(HasSubstr("roots$fast")));
+  EXPECT_THAT(after("gpu").output, testing::Optional(HasSubstr("gpu.func")));
+  EXPECT_THAT(after("llvm").output, testing::Optional(HasSubstr("llvm.func")));
+  EXPECT_THAT(after("last").diagnostics, HasSubstr("there is no stage 'last'; the stages are generic,"));
+}
+
+TEST(CompilerApi, GivesEachTargetsCode) {
+  auto codeFor = [](const char *target) { return compileRoots({{"emit", "code"}, {"target", target}}).output; };
+  EXPECT_THAT(codeFor("x86-64-v3"), testing::Optional(HasSubstr("vsqrtpd")));
+  EXPECT_THAT(codeFor("sm_90"), testing::Optional(HasSubstr(".target sm_90")));
+  EXPECT_THAT(codeFor("vulkan"), testing::Optional(testing::StartsWith("\x03\x02\x23\x07")));
+}
+
+auto compileText(std::string_view source) {
+  return std::unique_ptr<kern_compilation, decltype(&kern_compilation_destroy)>(
+      kern_compile(source.data(), source.size(), "text.mlir", nullptr, 0), kern_compilation_destroy);
+}
+
+TEST(CompilerApi, GivesAnErrorAsDataWithItsCallChain) {
+  auto compilation = compileText(R"(
+    kern.func @"bits$2"(%x, %mode) { %r = kern.popcount %x loc("helpers.py":8:5) } loc("helpers.py":7:1)
+    kern.kernel @k[%i](%v, %mode) {
+      %x = kern.load %v[%i]
+      kern.call @"bits$2"(%x, %mode) loc("main.py":3:9)
+    }
+    kern.instance @x = @k[si64](!kern.view<?xf32>, const "fast"))");
+  const kern_diagnostic *error = kern_compilation_diagnostic(compilation.get(), 0);
+  ASSERT_NE(error, nullptr);
+  EXPECT_EQ(kern_compilation_diagnostic(compilation.get(), 1), nullptr);
+  EXPECT_EQ(error->severity, KERN_SEVERITY_ERROR);
+  EXPECT_THAT(error->message, testing::StartsWith("'popcount' takes integers"));
+  EXPECT_STREQ(error->place.file, "helpers.py");
+  EXPECT_EQ(error->place.line, 8U);
+  EXPECT_EQ(error->place.column, 5U);
+
+  ASSERT_EQ(error->frame_count, 2U);
+  EXPECT_STREQ(error->frames[0]->function, "k");
+  EXPECT_STREQ(error->frames[0]->place.file, "main.py");
+  EXPECT_STREQ(error->frames[0]->parameter_types[0], "View[f32, 1 axis]");
+  EXPECT_STREQ(error->frames[1]->function, "bits");
+  ASSERT_EQ(error->frames[1]->parameter_count, 2U);
+  EXPECT_STREQ(error->frames[1]->parameter_names[1], "mode");
+  EXPECT_STREQ(error->frames[1]->parameter_types[1], "'fast'");
+}
+
+TEST(CompilerApi, CountsTheCallsThatALongChainLeavesOut) {
+  auto compilation = compileText(R"(
+    kern.func @down(%n) {
+      kern.if %n {
+        %one = kern.literal 1
+        %less = kern.sub %n, %one
+        kern.call @down(%less)
+      }
+      kern.refuse "the bottom"
+    }
+    kern.kernel @k[%i](%n) { kern.call @down(%n) }
+    kern.instance @x = @k[si64](const 20))");
+  const kern_diagnostic *error = kern_compilation_diagnostic(compilation.get(), 0);
+  ASSERT_NE(error, nullptr);
+  ASSERT_EQ(error->frame_count, 12U);
+  EXPECT_EQ(error->frames[5]->omitted, 10U);
+  EXPECT_STREQ(error->frames[5]->parameter_types[0], "16");
+  EXPECT_STREQ(error->frames[6]->parameter_types[0], "5");
+}
+
+TEST(CompilerApi, GivesWhatIsRefusedBeforeParsingAsDataToo) {
+  auto compilation = compileText("\xFF\xFEk");
+  const kern_diagnostic *error = kern_compilation_diagnostic(compilation.get(), 0);
+  ASSERT_NE(error, nullptr);
+  EXPECT_STREQ(error->message, "the file is UTF-16; save it as UTF-8");
 }
 
 TEST(CompilerApi, LeavesSignalsToTheProgram) {

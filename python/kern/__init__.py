@@ -50,9 +50,18 @@ def __getattr__(name: str) -> object:
     elif name == "__version__":
         value = import_module(f"{__name__}._native").version
     else:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}{_advice(name)}")
     globals()[name] = value
     return value
+
+
+def _advice(name: str) -> str:
+    """For the names that NumPy, Numba and Triton have taught."""
+    short = name.replace("uint", "u").replace("int", "i").replace("float", "f").replace("arc", "a")
+    ours = {"jit": "kernel", "njit": "kernel", "prange": "parallel_for", "constexpr": "Const"}.get(name, short)
+    if name in ("array", "empty", "zeros", "full", "arange", "synchronize"):
+        return f"; use kern.device().{name}"
+    return f"; use kern.{ours}" if ours in _home_of else ""
 
 
 def __dir__() -> list[str]:

@@ -10,8 +10,8 @@ import copy
 import dis
 import os
 import sys
-import threading
 import warnings
+from _thread import RLock
 from collections.abc import Iterator, Mapping
 from types import CodeType
 from typing import Any
@@ -20,7 +20,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _CONTEXT_FLAGS = 0x10 | 0x8000000  # CO_NESTED and CO_METHOD, which say only what encloses a function.
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-_quiet = threading.RLock()  # The warning filters belong to the process, so only one thread may swap them at a time.
+_quiet = RLock()  # The warning filters belong to the process, so only one thread may swap them at a time.
 os.register_at_fork(before=_quiet.acquire, after_in_parent=_quiet.release, after_in_child=_quiet.release)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ._numbers import is_scalar, type_of
 from ._registry import builtin, kernel_only
@@ -144,7 +143,7 @@ def unroll(items: Iterable[_T], /) -> Iterable[_T]:
 
 
 @builtin("kern.local")
-def local(shape: int | tuple[int, ...], dtype: DTypeLike) -> View[Any]:
+def local(shape: int | tuple[int, ...], dtype: "np.typing.DTypeLike") -> View[Any]:
     """A zeroed array of one thread. In a kernel, its shape must be known at compile time."""
     array: Any = np.zeros(shape, dtype)
     return array  # type: ignore[no-any-return]

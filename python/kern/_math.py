@@ -97,6 +97,11 @@ def _wide(name: str, summary: str, function: Callable[..., Any], count: int = 1)
     return _op(name, count, summary, lambda *values: function(*map(f64, values)))
 
 
+def _rounding(name: str, summary: str, function: Callable[..., Any]) -> _Unary:
+    rounding: _Unary = _op(name, 1, f"{summary}. It keeps its type.", function, lambda x, _: x, keeps_bool=True)
+    return rounding
+
+
 def _power(x: int, y: int, bits: int) -> int:
     return builtins.pow(x, y, 1 << bits) if y >= 0 else int(x ** (y % 2)) if x in (1, -1) else 0
 
@@ -213,10 +218,10 @@ clz: _Unary = _op("clz", 1, "The leading zero bits.", None, lambda x, bits: bits
 ctz: _Unary = _op("ctz", 1, "The trailing zero bits.", None, lambda x, bits: (x & -x).bit_length() - 1 if x else bits)
 
 sqrt: _FloatUnary = _op("sqrt", 1, "The square root, correctly rounded.", np.sqrt)
-floor: _FloatUnary = _op("floor", 1, "x rounded down, as a float.", np.floor)
-ceil: _FloatUnary = _op("ceil", 1, "x rounded up, as a float.", np.ceil)
-trunc: _FloatUnary = _op("trunc", 1, "x rounded toward zero, as a float.", np.trunc)
-rint: _FloatUnary = _op("rint", 1, "The nearest whole number, as a float. Ties go to even.", np.rint)
+floor = _rounding("floor", "x rounded down", np.floor)
+ceil = _rounding("ceil", "x rounded up", np.ceil)
+trunc = _rounding("trunc", "x rounded toward zero", np.trunc)
+rint = _rounding("rint", "x rounded to the nearest whole number, or the even one of two", np.rint)
 copysign: _Binary = _op("copysign", 2, "x with the sign of y.", np.copysign)
 nextafter: _Binary = _op("nextafter", 2, "x's neighbour toward y.", lambda x, y: y if x == y else np.nextafter(x, y))
 isnan: _Test = _op("isnan", 1, "Whether x is NaN.", np.isnan)

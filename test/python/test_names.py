@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import kern
 from kern._builtins import name_of
@@ -40,6 +41,12 @@ def test_the_reference_has_every_name():
 
 def test_importing_everything_leaves_the_built_ins_alone():
     assert not set(kern.__all__) & set(vars(builtins))
+
+
+def test_a_name_from_another_library_leads_to_ours():
+    for theirs, ours in [("uint8", "u8"), ("arctan2", "atan2"), ("jit", "kernel"), ("zeros", "device().zeros")]:
+        with pytest.raises(AttributeError, match=re.escape(f"use kern.{ours}")):
+            getattr(kern, theirs)
 
 
 def test_importing_loads_nothing_else():

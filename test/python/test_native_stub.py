@@ -39,10 +39,9 @@ def test_the_stub_says_what_the_module_has(scope):
         is_property = "property" in map(ast.unparse, getattr(node, "decorator_list", ()))
         assert isinstance(real[name], property) == is_property, name
         for signature, _, defaults in getattr(real[name], "__nb_signature__", ()):
-            # Types may be spelled as in C++, and a default is a backslash and its number.
             names = signature.partition("(")[2].rpartition(")")[0]
             depth, count = 0, bool(names)
-            for letter in names.removesuffix(", /"):
+            for letter in names.replace(", /", ""):
                 depth += (letter in "[<") - (letter in "]>")
                 count += letter == "," and depth == 0
             starred = bool(node.args.vararg) + bool(node.args.kwarg)

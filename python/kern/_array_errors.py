@@ -10,29 +10,17 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 
-class ArrayIndexError(LaunchError, IndexError):
-    pass
+def _joined(builtin: type[Exception]) -> type[Exception]:
+    """Tracebacks show it as kern.LaunchError, so pickle cannot find it by its name."""
+    members = {"__module__": "kern", "__reduce__": lambda self: (_error, (builtin, str(self)), vars(self))}
+    return type("LaunchError", (LaunchError, builtin), members)
 
 
-class ArrayOverflowError(LaunchError, OverflowError):
-    pass
+_CLASSES = {builtin: _joined(builtin) for builtin in (IndexError, OverflowError, TypeError, ValueError)}
 
 
-class ArrayTypeError(LaunchError, TypeError):
-    pass
-
-
-class ArrayValueError(LaunchError, ValueError):
-    pass
-
-
-_CLASSES = {
-    IndexError: ArrayIndexError,
-    OverflowError: ArrayOverflowError,
-    TypeError: ArrayTypeError,
-    ValueError: ArrayValueError,
-    KeyError: ArrayValueError,
-}
+def _error(builtin: type[Exception], message: str) -> Exception:
+    return next(ours for theirs, ours in _CLASSES.items() if issubclass(builtin, theirs))(message)
 
 
 def array_errors(function: Callable[_P, _T]) -> Callable[_P, _T]:
@@ -46,7 +34,6 @@ def array_errors(function: Callable[_P, _T]) -> Callable[_P, _T]:
             error.__traceback__ = None
             raise
         except tuple(_CLASSES) as error:
-            ours = next(ours for theirs, ours in _CLASSES.items() if isinstance(error, theirs))
-            raise ours(str(error)) from None
+            raise _error(type(error), str(error)) from None
 
     return call

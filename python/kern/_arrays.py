@@ -44,8 +44,9 @@ class Array(_native.Array):
 
     def _select(self, key: Any) -> Self:
         if isinstance(key, str) or (isinstance(key, list) and key and all(isinstance(name, str) for name in key)):
-            if self.dtype.names is None:
-                raise IndexError(f"an array of {self.dtype} has no field {key!r}")
+            if unknown := {*([key] if isinstance(key, str) else key)} - {*(self.dtype.fields or ())}:
+                kind = ValueError if self.dtype.names else IndexError
+                raise kind(f"an array of {self.dtype} has no field {min(unknown)!r}")
             return _within_rank(self._derive("__getitem__", key))
         parts = tuple(map(_index_part, key if isinstance(key, tuple) else (key,)))
         # With an ellipsis NumPy gives a view of rank 0 where it would otherwise read an element.

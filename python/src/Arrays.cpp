@@ -40,7 +40,7 @@ bool isAligned(PyArrayObject *array, size_t alignment) {
 
 nb::tuple classify(nb::handle array, const std::string &name) {
   static constexpr std::array kLayouts = {"dense", "rows", "strided"};
-  ArrayClass found(array, "'" + name + "'");
+  ArrayClass found(array, "`" + name + "`");
   return nb::make_tuple(found.dtype, found.rank, kLayouts[static_cast<size_t>(found.layout)], found.aligned);
 }
 

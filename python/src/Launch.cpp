@@ -2,12 +2,50 @@
 #include "Binding.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace kern::python {
 namespace {
 
 const kern_parameter_info &parameterOf(const Module &module, size_t position) {
   return *kern_artifact_parameter(module.artifact.get(), 0, position);
+}
+
+[[noreturn]] void refuseArgument(const Module &module, size_t position, const std::string &reason) {
+  refuseLaunch(std::string("the argument `") + parameterOf(module, position).name + "` of the kernel `" +
+               kern_artifact_entry(module.artifact.get(), 0)->name + "` " + reason);
+}
+
+std::string doesNotFit(const std::string &number, kern_scalar scalar) {
+  static constexpr std::array kNames = {"bool", "i8",  "i16", "i32", "i64", "u8",
+                                        "u16",  "u32", "u64", "f16", "f32", "f64"};
+  return "is " + number + ", which does not fit its type, " + kNames.at(scalar);
+}
+
+/// Whether `number` is an integer outside the range of an integer type.
+bool isOutOfRange(const kern_argument &number, kern_scalar scalar) {
+  if (number.kind > KERN_ARGUMENT_UNSIGNED || scalar < KERN_I8 || scalar > KERN_U64)
+    return false;
+  bool isSigned = scalar < KERN_U8;
+  int valueBits = isSigned ? (8 << (scalar - KERN_I8)) - 1 : 8 << (scalar - KERN_U8);
+  if (number.kind == KERN_ARGUMENT_SIGNED && number.as.i64 < 0)
+    return !isSigned || static_cast<int>(std::bit_width(~number.as.u64)) > valueBits;
+  return static_cast<int>(std::bit_width(number.as.u64)) > valueBits;
+}
+
+/// The runtime has refused a launch, in the dialect's terms. This words the causes that a binding lets through.
+void explainRefusal(const Module &module, std::span<const kern_argument> arguments) {
+  for (size_t position = 0; position < arguments.size(); ++position) {
+    const kern_argument &argument = arguments[position];
+    const kern_parameter_info &parameter = parameterOf(module, position);
+    if (argument.kind == KERN_ARGUMENT_VIEW && argument.as.view.read_only && parameter.written)
+      refuseArgument(module, position, "is a read-only array, but the kernel writes it; pass its .copy()");
+    if (isOutOfRange(argument, parameter.scalar))
+      refuseArgument(module, position,
+                     doesNotFit(argument.kind == KERN_ARGUMENT_SIGNED ? std::to_string(argument.as.i64)
+                                                                      : std::to_string(argument.as.u64),
+                                parameter.scalar));
+  }
 }
 
 /// The arguments of one launch. Extents and strides are copied, since another thread may reshape a NumPy array.
@@ -60,17 +98,13 @@ public:
 
 private:
   /// About the argument that is being added.
-  [[noreturn]] void refuse(const std::string &reason) const {
-    const kern_parameter_info &parameter = parameterOf(module, list.size());
-    refuseLaunch(std::string("argument '") + parameter.name + "' of '" +
-                 kern_artifact_entry(module.artifact.get(), 0)->name + "' is " + parameter.type + ", but " + reason);
-  }
+  [[noreturn]] void refuse(const std::string &reason) const { refuseArgument(module, list.size(), reason); }
 
   void addView(PyObject *value, const ArrayClass &type) {
     AnyArray array(value);
     PyArrayObject *layout = array.layout;
     if (PyArray_NDIM(layout) != type.rank || PyArray_ITEMSIZE(layout) != PyDataType_ELSIZE(asDtype(type.dtype)))
-      refuse("the array changed while the launch read its other arguments");
+      refuse("changed while the launch read its other arguments");
     if (!array.device) {
       hostArrays.emplace_back(list.size(), value);
       PyArray_Descr *dtype = PyArray_DESCR(layout);
@@ -106,7 +140,7 @@ private:
         return readNumber(bytes.data(), *scalar);
       }
     }
-    refuse("got " + quote(value));
+    refuse("is no number, but " + quote(value));
   }
 
   kern_argument convertLargeInteger(PyObject *value) const {
@@ -117,9 +151,9 @@ private:
     bool beyondFloats = PyErr_Occurred();
     PyErr_Clear();
     if (beyondFloats)
-      refuse("got an integer of more than 1023 bits");
-    if (parameterOf(module, list.size()).scalar < KERN_F16)
-      refuse("got " + quote(value) + ", which does not fit that type");
+      refuse("is an integer too large even for f64");
+    if (kern_scalar scalar = parameterOf(module, list.size()).scalar; scalar < KERN_F16)
+      refuse(doesNotFit(quote(value), scalar));
     return {KERN_ARGUMENT_FLOAT, {.f64 = real}};
   }
 
@@ -145,22 +179,24 @@ bool tryLaunch(const Module &module, kern_stream *stream, const Extents &extents
     return kern_launch(target, module.handle, 0, extents.sizes.data(), extents.rank, arguments.list.data(),
                        arguments.list.size());
   };
+  kern_status status = KERN_OK;
   if (arguments.hostArrays.empty()) {
-    kern_status status = withoutGil([&] { return queueOn(stream); });
-    if (status != KERN_DEFERRED)
-      check(status);
-    return status == KERN_OK;
+    status = withoutGil([&] { return queueOn(stream); });
+    if (status == KERN_OK)
+      return true;
+  } else {
+    // This launch must raise its own failure. On a stream that threads share, another's wait could take it first.
+    kern_stream *borrowed = module.device.borrowStream();
+    status = withoutGil([&] {
+      kern_status result = kern_stream_synchronize(stream);
+      if (result == KERN_OK)
+        result = queueOn(borrowed);
+      return result == KERN_OK ? kern_stream_synchronize(borrowed) : result;
+    });
+    module.device.returnStream(borrowed);
   }
-
-  // This launch must raise its own failure. On a stream that threads share, another's wait could take it first.
-  kern_stream *borrowed = module.device.borrowStream();
-  kern_status status = withoutGil([&] {
-    kern_status result = kern_stream_synchronize(stream);
-    if (result == KERN_OK)
-      result = queueOn(borrowed);
-    return result == KERN_OK ? kern_stream_synchronize(borrowed) : result;
-  });
-  module.device.returnStream(borrowed);
+  if (status == KERN_ERROR_LAUNCH)
+    explainRefusal(module, arguments.list);
   checkWait(status == KERN_DEFERRED ? KERN_OK : status);
   return status == KERN_OK;
 }

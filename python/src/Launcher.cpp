@@ -38,7 +38,9 @@ uint64_t hitCount = 0;
 
 Launcher &asLauncher(PyObject *object) { return *reinterpret_cast<Launcher *>(object); }
 Partial &asPartial(PyObject *object) { return *reinterpret_cast<Partial *>(object); }
-std::string nameOf(const Launcher &launcher) { return quote(launcher.name ? launcher.name : Py_None); }
+std::string nameOf(const Launcher &launcher) {
+  return std::string("the kernel `") + nb::str(launcher.name).c_str() + "`";
+}
 
 /// Runs the body of a slot, and turns its exceptions into Python's.
 template <typename Body>

@@ -3,6 +3,7 @@
 import copy
 import gc
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -79,7 +80,12 @@ def test_an_overlapping_cast(any_device):
 
 def test_assignment_broadcasts_and_casts(any_device):
     a, want = any_device.zeros((3, 4), "f4"), np.zeros((3, 4), "f4")
-    for key, value in [(0, [1, 2, 3, 4]), (np.s_[1:], np.array([[5], [6]], ">i2")), ((2, 3), 2.5), (1, np.array([[[9]]]))]:
+    for key, value in [
+        (0, [1, 2, 3, 4]),
+        (np.s_[1:], np.array([[5], [6]], ">i2")),
+        ((2, 3), 2.5),
+        (1, np.array([[[9]]])),
+    ]:
         a[key] = want[key] = value
         same(a, want)
     a[:] = any_device.arange(4, "u1")
@@ -198,6 +204,7 @@ MISTAKES = {
     "a[True]": (IndexError, "bool"),
     "a[np.ones(2, bool)]": (IndexError, "ndarray"),
     "a['x']": (IndexError, "no field"),
+    "a.view('i2,i2')[['f0', 'x']]": (ValueError, "no field 'x'"),
     "a[::0]": (ValueError, "zero"),
     "a[(None,) * 7]": (ValueError, "8 axes"),
     "a.reshape(4)": (ValueError, "size 6"),
@@ -237,4 +244,5 @@ def test_a_mistake_is_kerns_error_and_numpys(any_device, code):
     with pytest.raises(kind, match=text) as caught:
         eval(code, {"a": a, "dev": any_device, "np": np})
     assert isinstance(caught.value, kern.Error)
+    assert type(pickle.loads(pickle.dumps(caught.value))) is type(caught.value)
     same(a, numbers(2, 3))

@@ -199,18 +199,32 @@ def test_the_shape_of_a_group_is_part_of_the_binding(module):
     ],
 )
 def test_bad_extents(module, key, text):
-    with pytest.raises(kern.LaunchError, match=f"'store'.*{text}"):
+    with pytest.raises(kern.LaunchError, match=f"`store`.*{text}"):
         Store(module)[key]
 
 
 def test_integers_fit_or_are_refused(module):
     store, out = Store(module), np.zeros(1, "i8")
     for value in (2**63, -(2**63) - 1, 2**64, 10**5000, np.uint64(2**63)):
-        with pytest.raises(kern.LaunchError, match="'value'"):
+        with pytest.raises(kern.LaunchError, match="`value`.*(i64|f64)"):
             store[1](out, value)
     real = np.zeros(1)
     Store(load("real"))[1](real, -(2**100))
     assert real[0] == -(2.0**100)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.uint64])
+def test_a_number_must_fit_the_type_of_its_parameter(dtype):
+    @kern.kernel
+    def store(i, out, value: dtype):
+        out[i] = value
+
+    out, limits = np.zeros(1, dtype), np.iinfo(dtype)
+    for good, bad in [(limits.min, limits.min - 1), (limits.max, limits.max + 1)]:
+        store[1](out, good)
+        with pytest.raises(kern.LaunchError, match=f"`value`.* {bad},.* {limits.kind}{limits.bits}$"):
+            store[1](out, bad)
+        assert out[0] == good
 
 
 def test_a_launch_has_one_device(apart):

@@ -126,7 +126,7 @@ def test_a_read_only_array_is_not_written(any_device, dtype):
     frozen, out = np.frombuffer(bytes(8), dtype), np.zeros(2, dtype)
     forward[1](out, frozen)
     same(out, 1)
-    with pytest.raises(kern.LaunchError, match="'target'.*read-only"):
+    with pytest.raises(kern.LaunchError, match="`target`.*read-only"):
         forward[1](frozen, out)
 
 
@@ -150,5 +150,5 @@ def test_the_launch_follows_queued_work_and_raises_its_own_failure(any_device):
 
 @pytest.mark.parametrize("dtype", ["c8", "M8[s]", "g", "S2", "O", "V4", [("name", "U3")]])
 def test_other_element_types_are_refused(dtype):
-    with pytest.raises(kern.LaunchError, match="'a' is an array of"):
+    with pytest.raises(kern.LaunchError, match="`a` is an array of"):
         increment[1](np.zeros(1, dtype))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import operator
+import re
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import CodeType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self, overload
 
@@ -97,10 +98,16 @@ class Kernel(_native.Launcher):
         self._history = _History()
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._is_method |= getattr(self.function, "__qualname__", "").rpartition(".")[0] == owner.__qualname__
+        self._is_method |= _is_in_a_class(self.function)
 
     def __repr__(self) -> str:
         return f"<kernel {getattr(self, '__qualname__', self.__name__)}>"
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     @unburied
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
@@ -157,7 +164,10 @@ class Kernel(_native.Launcher):
         binding = _native.Binding(len(args), tuple(kwargs))
         job, translation = self._translate(binding, args, kwargs, rank, group)
         device = launch_device(translation.arrays, stream)
-        compilation = _cache.load(job, device)
+        try:
+            compilation = _cache.load(job, device)
+        except CompileError as error:
+            raise CompileError(error.cause, error.frames, [*error.notes, *self._hints(error.cause, rank)]) from None
         binding.finish(compilation.module(device), functools.partial(compilation.module, device, whole=True))
         self._note(compilation, translation, args)
         return binding
@@ -177,14 +187,28 @@ class Kernel(_native.Launcher):
         name = _name_of(function) if self._is_loop else self.__name__
         options = Options(*self._options[:3])
         launch = Launch(name, function, args, kwargs, rank, group, options, self._is_method, self._is_loop)
+        if _is_in_a_class(self.function):  # Another kernel of this function, with the same bindings, may be no method.
+            binding.same(binding.attribute(binding.kernel(), "_is_method"), self._is_method)
         translation = translate(launch, binding, self._rules())
         return _cache.Job(translation.source, name, not isinstance(self, _Internal)), translation
+
+    def _hints(self, cause: str, rank: int) -> Iterator[str]:
+        """What the launch, which the compiler never sees, may have to do with an error."""
+        if rank > 1 and not self._grouped and re.search(r"indices|tuple|\(i64, i64", cause):
+            yield f"note: the kernel is launched with {rank} extents, so its index is a tuple"
+        if self._is_loop and re.search("compile.time", cause):
+            yield "note: `parallel_for` passes captured numbers at run time; capture `kern.const(n)` to compile one in"
 
     def _rules(self) -> _remap.Rules:
         return {**_remap.current(), **self._own_rules}
 
     def _note(self, compilation: _cache.Compilation, translation: Translation, args: tuple[Any, ...]) -> None:
         self._history.add(compilation, translation.facts, getattr(self.function, "__code__", None))
+
+
+def _is_in_a_class(function: object) -> bool:
+    owner = function.__code__.co_qualname.rpartition(".")[0] if isinstance(function, FunctionType) else ""
+    return bool(owner) and not owner.endswith(">")
 
 
 def _name_of(function: object) -> str:

@@ -60,7 +60,8 @@ def _checked(replacement: _F) -> _F:
 
 def _dtype(named: Any) -> np.dtype[Any]:
     is_type = isinstance(named, np.dtype) or (isinstance(named, type) and named.__module__ != "kern")
-    if not is_type or not (is_scalar_type(dtype := np.dtype(named)) or dtype.names):
+    dtype: np.dtype[Any] = np.dtype(named if is_type else object)
+    if not (is_scalar_type(dtype) or dtype.names):
         raise TypeError(f"`types` takes element types such as `kern.f32`, one for each argument, and not {named!r}")
     return dtype
 

@@ -1,4 +1,4 @@
-"""What a kernel reads from outside itself takes effect at the next launch, and equal content is not translated again."""
+"""What a kernel reads from outside takes effect at the next launch, and equal content is not translated again."""
 
 import contextlib
 import dataclasses
@@ -45,6 +45,13 @@ def stays_native(monkeypatch):
     return block
 
 
+def test_what_a_function_argument_captures_is_compile_time():
+    def make(n):
+        return lambda x: kern.u8(250) + n + len(kern.local(n, f32))
+
+    assert [result(make(10)), result(functools.partial(lambda n, x: kern.u8(250) + n, 10))] == [14, 4]
+
+
 def test_a_cell_takes_effect():
     def fn(x):
         return x * factor
@@ -55,7 +62,7 @@ def test_a_cell_takes_effect():
 
 def test_constants_differ_by_type_and_bits():
     def fn(x):
-        return math.copysign(1, zero) + 10 * isinstance(zero, f32)
+        return (-1 if kern.signbit(zero) else 1) + 10 * isinstance(zero, f32)
 
     for zero, want in [(0.0, 1), (-0.0, -1), (f32(0), 11), (f32(-0.0), 9), (math.nan, 1), (-math.nan, -1)]:
         assert result(fn) == want, zero
@@ -376,3 +383,14 @@ def test_compile_warms_the_cache_and_finds_the_rank():
     assert grid.compile(out, target="sm_90").group_size % 32 == 0
     with pytest.raises(kern.CompileError, match="abacus"):
         grid.compile(out, target="abacus")
+
+
+@pytest.mark.parametrize("length", [3, 1000])
+def test_parallel_for_indexes_a_captured_tuple(length):
+    squares, out = tuple(n * n for n in range(length)), np.zeros(length, i64)
+
+    def body(i):
+        out[i] = squares[i]
+
+    kern.parallel_for(length, body)
+    assert out.tolist() == [*squares]

@@ -195,7 +195,8 @@ def test_attributes_that_a_kernel_does_not_use():
     class Simulation:
         def __init__(self):
             self.data, self.history = np.zeros(2, i64), []
-            self.shape, self.size, self.ndim, self.T = np.array(["text"]), {1}, self, [0] * 10**6
+            self.shape, self.size, self.ndim, self.T = np.array(["text"]), {1}, [], [0] * 10**6
+            self.ndim += [self.ndim] * 2
 
         def __call__(self):
             self.history.append(0)

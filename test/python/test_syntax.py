@@ -150,9 +150,29 @@ def membership(a, b):
     return a in {1, 3}, a in [b, 2], a not in range(2, 4), type(a) is i64, +a
 
 
+def early_defaults(a, b):
+    total = 0
+    for j in range(a):
+        scale = lambda x, j=j, *, b=b + 1: x * j + b  # noqa: E731
+        j += 100
+        total += scale(2) + (lambda: (lambda k=b: k)())() + scale(1, 5, b=0)
+    return (total,)
+
+
+def array_methods(a, b):
+    m = kern.local((2, 3), f32)
+    m.fill(a)
+    m[1, 1:] = b
+    row = NUMBERS[b:]
+    reductions = m.sum(), m.min(), np.max(m), row.sum(), m.any(), m.all(), m[0].dot(m[1]), np.dot((a, b), (2, 3))
+    others = m.ravel()[4], m.transpose()[2, 0], m[0, 0].astype(u8), b.item(), np.issubdtype(m.dtype, np.floating)
+    return *reductions, *others, max(float("-inf"), a), f32("inf")
+
+
 FUNCTIONS = [
     *(walrus, stars, generators, any_and_all_stop_early, comprehensions_have_their_own_names, zips, matching),
     *(late_binding, nonlocals, decorators_and_partials, integer_math, float_math, limits, membership),
+    *(early_defaults, array_methods),
 ]
 
 
@@ -182,6 +202,10 @@ def assigns_a_global(i):
     COUNT += 1
 
 
+def forgets_global(i):
+    COUNT += i  # noqa: F823, F841
+
+
 def returns_a_value(i):
     return i
 
@@ -205,7 +229,12 @@ def launches(i):
         (catches, "`try`"),
         (launches, "only the host can launch"),
         (lambda i: np.zeros(3), "numpy.zeros"),
-        (lambda i: np.random.rand(), "rand"),
+        (lambda i: np.random.rand(), "`rand` has no Python source"),
+        (lambda i: kern.device().zeros(3, f32), "only on the host"),
+        (lambda i: math.sine(i), "`math` has no attribute `sine`; did you mean `sin"),
+        (lambda i: NUMBERS.dtype == "int64", "compared with a string"),
+        (lambda i: NUMBERS[1:].fill(NUMBERS[:-1]), "may overlap"),
+        (forgets_global, "`COUNT` is read before it has a value"),
         (lambda i: np.iinfo(f32).max, "integer types"),
     ],
 )

@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from kern._translate import spellings
+from kern._translate import prelude, spellings
 from kern._translate.files import translate_file
 from kern._translate.text import TranslateError, spell
 
@@ -41,11 +41,15 @@ def test_a_kernel_with_options_and_the_place_of_each_op(translate, tmp_path):
     """)
     assert text.replace(f'"{tmp_path}/main.py":', "") == textwrap.dedent("""\
         kern.kernel @show[%i](%a) attributes {fast_math, unchecked, group_size = 64} {
-          %0 = kern.load %a[%i] loc(4:11)
-          %1 = kern.literal 1 loc(4:18)
-          %2 = kern.add %0, %1 loc(4:11)
-          kern.print "{}"(%2) loc(4:5)
-          %3 = kern.literal none loc(4:5)
+          %0 = kern.var "i" = %i loc(3:1)
+          %1 = kern.var "a" = %a loc(3:1)
+          %2 = kern.read %1 loc(4:11)
+          %3 = kern.read %0 loc(4:13)
+          %4 = kern.load %2[%3] loc(4:11)
+          %5 = kern.literal 1 loc(4:18)
+          %6 = kern.add %4, %5 loc(4:11)
+          kern.print "{}"(%6) loc(4:5)
+          %7 = kern.literal none loc(4:5)
         } loc(3:1)
     """)
 
@@ -58,14 +62,15 @@ def test_a_float_has_a_dot_and_keeps_its_bits(value):
 
 def test_every_spelling_translates_as_a_call_and_as_a_value(translate):
     lines = []
-    for name in (*spellings.OPS, *spellings.ALIASES, *spellings.FORMULAS):
+    for name in (*spellings.OPS, *spellings.ALIASES, *spellings.FORMULAS, *prelude.DEFINITIONS):
         known = spellings.canonical(name)
         formula = spellings.FORMULAS.get(known, "")
-        count = spellings.OPS.get(known) or (formula.partition(":")[0].count(",") + 1 if formula else 3)
+        count = spellings.OPS.get(known) or (formula.partition(":")[0].count(",") + 1 if formula else 1)
+        count = 3 if known == "kern.where" else count
         lines.append(f"    {name}({', '.join('x' * count)}), {name}\n")
     lines += [f"    {name}\n" for name in spellings.CONSTANTS]
     lines += [f"    isinstance(x, {name})\n" for name in spellings.TYPE_CLASSES]
-    assert refusals(translate("import numpy\ndef f(x):\n" + "".join(lines))) == []
+    assert refusals(translate("import numpy, operator\ndef f(x):\n" + "".join(lines))) == []
 
 
 def test_synonyms_are_one_function(translate):
@@ -81,7 +86,8 @@ def test_a_name_of_the_users_hides_a_built_in(translate):
         def f(len, math):
             return abs(1), len(2), math.sin
     """)
-    assert "kern.call @abs(" in text and "kern.apply %len(" in text and 'kern.get %math["sin"]' in text
+    assert "kern.call @abs(" in text and "kern.apply" in text and '["sin"]' in text
+    assert "kern.extent" not in text and "kern.sin" not in text
 
 
 def test_code_after_a_terminator_is_dropped(translate):
@@ -107,7 +113,7 @@ def test_text_stays_text(translate):
             assert x, "{0}"
             raise ValueError('{"}')
     """)
-    assert r'kern.print "\22}} kern.return \5C {{}}\0A\00\C3\A9{{{}"(%x)' in text
+    assert r'kern.print "\22}} kern.return \5C {{}}\0A\00\C3\A9{{{}"(%' in text
     assert '"{{0}}"' in text
     assert r'kern.raise "ValueError: {\22}"' in text
 
@@ -156,10 +162,8 @@ def test_files_as_editors_save_them(translate, name):
         ("x = nowhere", "`nowhere` is not defined"),
         ("x = [1, 2]", "a list"),
         ("x = {1: 2}", "a dict"),
-        ("x = sum(v for v in x)", "generator expression"),
-        ("x = (y := 1)", "`:=`"),
-        ("x = x @ x", "`@`"),
-        ("x @= x", "`@`"),
+        ("x = (v for v in x)", "generator expression"),
+        ("x = [v for v in x]", "list comprehension"),
         ("x = 1j", "`1j`"),
         ("x = b'1'", "`b'1'`"),
         ("x = x[...]", "`...`"),
@@ -167,30 +171,26 @@ def test_files_as_editors_save_them(translate, name):
         ("x = f'{x}'", "f-string"),
         ("print(f'{x:.2f}')", "format specification"),
         ("print(x, end='')", "`sep`"),
-        ("assert x, f'{x}{x}{x}{x}'", "3 values"),
         ("x = open('data')", "`open` cannot be called"),
         ("x = open", "`open` is not supported as a value"),
         ("x = np.linalg.det(x)", "`numpy.linalg.det`"),
         ("x = math.atan2(x)", "takes 2 arguments in a kernel, but got 1"),
         ("x = min(x, key=abs)", "no keyword"),
-        ("x = round(x, 2)", "takes 1 argument"),
+        ("x = divmod(x)", "takes 2 arguments"),
         ("x = kern.local(3)", "`shape` and `dtype`"),
         ("x = kern.asm(x, '=f', kern.f32)", "string literal"),
         ("x = enumerate(x)", "looped over"),
-        ("x = abs(*x)", "`*`"),
+        ("x = range(*x)", "`*`"),
         ("x = x(**x)", "`**`"),
-        ("a, *b = x", "`*`"),
-        ("x[1:] = 0", "slice"),
+        ("x[1:] += 0", "slice"),
         ("del x", "`del`"),
         ("with x: pass", "`with`"),
         ("import os", "`import`"),
         ("class C: pass", "class"),
         ("yield x", "`yield`"),
-        ("global y", "`global`"),
+        ("global y; y = 1", "cannot assign `y`"),
         ("raise", "`raise`"),
-        ("y = lambda *a: 1", "`*` or `**` parameter"),
-        ("y = lambda v=x: v", "default that uses the variable `x`"),
-        ("y = lambda: lambda v=x: v", "default that uses the variable `x`"),
+        ("y += x", "`y` is read before it has a value"),
     ],
 )
 def test_what_has_no_translation_is_named(translate, statement, cause):
@@ -212,7 +212,7 @@ def test_what_has_no_translation_is_named(translate, statement, cause):
         ("class G: pass", "`@kern.struct`"),
         ("@kern.struct\nclass G:\n    x: str", "`str` is not a number type"),
         ("@kern.struct\nclass G:\n    x: G", "in terms of itself"),
-        ("@kern.struct\nclass G:\n    x: int\n    def m(self): pass", "only fields"),
+        ("@kern.struct\nclass G:\n    x: int\n    import os", "only fields"),
         ("@kern.kernel\ndef G(i): pass", "is a kernel"),
     ],
 )
@@ -261,7 +261,7 @@ def test_siblings_are_followed_and_only_what_is_used_is_taken(translate, tmp_pat
             return shapes.area(TOP), sin(x), math.sin(x)
     """)
     assert re.findall(r"kern\.func (@\S+)\(", text) == ["@f", "@shapes.area", "@math.sin"]
-    assert "kern.literal 17" in text and "kern.literal 41" in text and "kern.sin %x" in text
+    assert "kern.literal 17" in text and "kern.literal 41" in text and "kern.sin %" in text
 
 
 def test_the_file_is_never_run(translate, tmp_path):

@@ -26,7 +26,7 @@ def command(tmp_path):
 
 def test_a_module_goes_to_standard_output_or_to_a_file(command, tmp_path):
     printed = command("one.py", one="import kern\n@kern.kernel\ndef idle(i): pass").stdout
-    assert printed == 'kern.kernel @idle[%i]() {\n} loc("one.py":3:1)\n'
+    assert printed == 'kern.kernel @idle[%i]() {\n  %0 = kern.var "i" = %i loc("one.py":3:1)\n} loc("one.py":3:1)\n'
     assert command("one.py", "-o", "one.mlir").stdout == ""
     assert (tmp_path / "one.mlir").read_text() == printed
 
@@ -60,15 +60,15 @@ def test_the_entries_of_a_library(command, tmp_path):
     )
     entries = json.loads(done.stdout)
     functions = "builtin.kern.abs cuda.sin waves.sin waves.slow waves.slow.default.scale waves.slow.lambda"
-    assert set(entries) == {*functions.split(), "waves.slow.lambda.2", "rules.kern.sin", "rules.kern.and"}
+    assert set(entries) == {*functions.split(), "waves.slow.lambda$2", "rules.kern.sin", "rules.kern.and"}
     for name in functions.split():
         assert entries[name].startswith(f"kern.func @{name}(") and entries[name].count("kern.func") == 1
     assert entries["rules.kern.sin"].splitlines() == [
         'kern.remap "kern.sin" to @waves.sin loc("waves.py":8:2)',
         'kern.remap "kern.sin"(f32) to @cuda.sin on "cuda" since "sm_75" needs ["fast_math"] loc("cuda.py":6:2)',
     ]
-    assert "attributes {outline, " in entries["waves.slow"] and "kern.call @libclc.sin(%x)" in entries["waves.slow"]
-    assert 'kern.extern "__nv_sinf"(%x) to %' in entries["cuda.sin"] and "kern.call @waves.slow(" in entries["cuda.sin"]
+    assert "attributes {outline, " in entries["waves.slow"] and "kern.call @libclc.sin(%" in entries["waves.slow"]
+    assert 'kern.extern "__nv_sinf"(%' in entries["cuda.sin"] and "kern.call @waves.slow(" in entries["cuda.sin"]
     assert 'kern.supports "fma"' in entries["waves.sin"]
     assert str(tmp_path) not in done.stdout
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from harness import f32, same, u8
+from harness import f32, u8
 
 HELPERS = """
     @kern.struct
@@ -26,7 +26,7 @@ MISTAKES = {
     "x[i] = x[i] & 1": "f32",
     "x[i] = ~x[i]": "f32",
     "a[i] = a[i] << x[i]": "f32",
-    "a[i] = a + 1": "view",
+    "a[i] = a + 1": "View",
     "a[i] = 'text'": "str|text",
     "a[i] = None": "(?i)none",
     "a[i] = (1, 2)": "tuple",
@@ -59,9 +59,9 @@ MISTAKES = {
     "t = kern.local((2**40, 2**40), u8); a[i] = t[i, i]": "",
     "t = kern.local(2**30, u8); t[a[i]] = 1; a[i] = t[i]": "local",
     "a[i] = (abs if a[i] else math.sqrt)(x[i])": "function",
-    "a[i] = len(a if a[i] else x)": "view",
-    "a[i] = len(a if a[i] else a.reshape(1, 2))": "view",
-    "a[i] = len(a if a[i] else kern.local(2, u8))": "view",
+    "a[i] = len(a if a[i] else x)": "View",
+    "a[i] = len(a if a[i] else a.reshape(1, 2))": "View",
+    "a[i] = len(a if a[i] else kern.local(2, u8))": "View",
     "a[i] = ((1, 2) if a[i] else (1, 2, 3))[0]": "tuple",
     "a[i] = (f32 if a[i] else u8)(1)": "type",
     "a[i] = undefined_name": "undefined_name",
@@ -127,53 +127,3 @@ def test_a_function_that_raises_for_the_type(dev):
             x[i] = halve(a[i]) + halve(x[i])
     """)
     assert "halve takes integers" in refusal(module)
-
-
-LATE_BINDING = {
-    "rebound": "f = lambda: n\nn = 2\na[i] = f()  # here",
-    "nested-def": "def f(): return n\nn += 1\na[i] = f()  # here",
-    "through-an-alias": "f = lambda: n\ng = (f, 1)\nif a[i]: n = 2\na[i] = g[0]()  # here",
-    "through-a-closure": "f = lambda: n\ng = lambda: f()\nn = 2\na[i] = g()  # here",
-    "through-a-call": "f = (lambda g: g)(lambda: n)\nn = 2\na[i] = f()  # here",
-    "next-iteration": "f = lambda: n\nfor _ in range(2):\n    a[i] = f()  # here\n    n += 1",
-    "after-break": "f = lambda: n\nwhile a[i]:\n    n = 2\n    break\na[i] = f()  # here",
-    "being-iterated": "for f in (lambda: n, lambda: n):\n    a[i] = f()  # here\n    n += 1",
-    "field": "p = Pair(1, 2)\nf = lambda: p.first\np.first = 5\na[i] = f()  # here",
-}
-
-
-def kernel_with(body):
-    return "@kern.kernel\ndef wrong(i, a, x):\n    n = 1\n    " + body.replace("\n", "\n    ")
-
-
-@pytest.mark.parametrize("name", LATE_BINDING)
-def test_a_closure_that_python_would_bind_late(dev, name):
-    assert "captured" in refusal(dev.module(HELPERS, kernel_with(LATE_BINDING[name])))
-
-
-def test_a_closure_is_fine_where_binding_late_changes_nothing(dev):
-    body = "f = lambda: a[i] + n\na[i] = 5\nm = f()\nn = 100\nf = lambda: m + n\nx[i] = f()"
-    a, x = np.ones(2, u8), np.ones(2, f32)
-    dev.module(kernel_with(body)).run("wrong", 2, a, x)
-    same(x, [106, 106])
-
-
-def test_a_change_that_the_caller_would_not_see(dev):
-    module = dev.module(
-        HELPERS,
-        """
-        def store(job):
-            job[0][job[1]] = 1
-
-        def reset(pair):
-            pair.first = 0  # here
-
-        @kern.kernel
-        def wrong(i, a, x):
-            store((a, i))
-            pair = Pair(1, 2)
-            reset(pair)
-            a[i] = pair.first
-        """,
-    )
-    assert "`pair`" in refusal(module)

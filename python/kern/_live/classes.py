@@ -43,7 +43,7 @@ def live_class(cls: type, place: Place) -> LiveClass:
 
 
 def class_value(cls: type, place: Place) -> Entity:
-    if issubclass(cls, np.generic) and _struct.is_struct(owner := getattr(cls, "_struct", None)):
+    if issubclass(cls, np.void) and (owner := getattr(cls, "_struct", None)):
         return live_class(owner, Place(place.trace, place.trace.binding.fixed(owner), place.label))
     if issubclass(cls, np.number) and cls in np.sctypeDict.values():
         return Type(dtypes.type_text(place.trace, np.dtype(cls)))
@@ -71,6 +71,7 @@ class LiveClass(Object):
         self.receivers: set[str] = set()  # What its methods call their first parameter.
         self._is_named = False  # Whether code has the class itself as a value.
         self._cls, self._place = cls, place
+        place.trace.holders.append(self)
         self._members: dict[str, Entity] = {}
         self._table = Class(self.symbol)
         self._done: set[str] = set()

@@ -40,7 +40,7 @@ def view_text(trace: Trace, array: Any, label: str) -> str:
 
 def fields_of(dtype: np.dtype[Any]) -> list[tuple[str, np.dtype[Any], int]]:
     fields: Any = dtype.fields
-    return [(name, *fields[name][:2]) for name in dtype.names or ()]
+    return [(name, fields[name][0], fields[name][1]) for name in dtype.names or ()]
 
 
 def _struct_text(trace: Trace, dtype: np.dtype[Any]) -> str:

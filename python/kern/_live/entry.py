@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,10 +16,9 @@ from .._errors import CompileError, LaunchError
 from .._remap import Rules
 from .._traceback import Frame
 from .._translate import module
-from .._translate.names import BUILTINS, Entity, External, Function
-from .._translate.text import NOWHERE, Location, TranslateError, Value, Writer, quote, quote_all, symbol
-
-from . import reader  # isort: skip
+from .._translate.names import Entity, External, Function
+from .._translate.text import NOWHERE, Location, TranslateError, Value, quote, quote_all, symbol
+from . import reader
 from .dtypes import type_text
 from .functions import as_function, defaults_of
 from .trace import Place, Trace
@@ -55,7 +55,11 @@ _INDEX = _Given(None, None)  # type: ignore[arg-type]
 
 def translate(launch: Launch, binding: _native.Binding, rules: Rules) -> Translation:
     """The module has an instance with the kernel's name. The binding gets every step but the last."""
-    trace = Trace(binding, rules)
+    with contextlib.closing(Trace(binding, rules, launch.is_loop_body)) as trace:
+        return _translate(trace, launch)
+
+
+def _translate(trace: Trace, launch: Launch) -> Translation:
     callee, positional, keywords = _read_call(trace, launch)
     kernel, with_rules = trace.reserve(launch.name), 0
     try:
@@ -63,7 +67,7 @@ def translate(launch: Launch, binding: _native.Binding, rules: Rules) -> Transla
         state: object = None
         while state != (state := _progress(trace)):
             trace.finish()
-            body = _body(trace, launch, callee, positional, keywords)
+            body = _body(trace, callee, positional, keywords)
             for subject, key in [*trace.subjects.items()][with_rules:]:
                 with_rules += 1
                 _add_rules(trace, subject, key)
@@ -201,11 +205,9 @@ def _argument(
     return entity
 
 
-def _body(
-    trace: Trace, launch: Launch, callee: Entity, positional: list[Entity | None], keywords: dict[str, Entity]
-) -> str:
-    code = Entry(trace, Writer(NOWHERE), BUILTINS, launch.name)
-    code.values, out = {}, code.out
+def _body(trace: Trace, callee: Entity, positional: list[Entity | None], keywords: dict[str, Entity]) -> str:
+    code = Entry(trace)
+    out = code.out
 
     def argument(entity: Entity | None) -> Value:
         if entity is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import functools
+import inspect
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -20,6 +21,8 @@ from . import dtypes, reader
 from .trace import Place, Trace
 from .values import Closure, Items
 
+_HOST_MODULES = {f"kern._{name}" for name in ("arrays", "cache", "devices", "kernel", "remap", "source", "struct")}
+
 
 class Scope:
     """The `Namespace` of one function object."""
@@ -28,6 +31,7 @@ class Scope:
         self.file = file
         self._function = function
         self._place = place._replace(depth=0)
+        place.trace.holders.append(self)
         self._found: dict[str, Entity] = {}
 
     def lookup(self, name: str) -> Entity:
@@ -56,6 +60,7 @@ class _Globals:
 
     def __init__(self, names: dict[str, object], place: Place) -> None:
         self._names, self._place = names, place
+        place.trace.holders.append(self)
         self._found: dict[str, Entity | None] = {}
 
     def find(self, name: str) -> Entity | None:
@@ -73,6 +78,9 @@ def _globals(names: dict[str, object], place: Place) -> _Globals:
 
 def function(value: FunctionType, place: Place) -> Function:
     """It is known by its code and what that reads, so that a new closure of equal content is the same function."""
+    # What stands at the top of a module is the same for every call, whichever way it is reached.
+    is_fixed = place.depth > 0 and "<" not in value.__code__.co_qualname
+    place = place if place.trace.passes_captures and not is_fixed else place.constant()
     return place.trace.once(value, place, lambda: _function(value, place))
 
 
@@ -87,6 +95,8 @@ def _function(value: FunctionType, place: Place) -> Function:
         if subject is not value and isinstance(subject, FunctionType) and subject.__code__ is code:
             trace.binding.not_same(place.register, subject)
     try:
+        if getattr(inspect.unwrap(value), "__globals__", {}).get("__name__") in _HOST_MODULES:
+            raise CompileError(f"`{value.__qualname__}` runs only on the host; a kernel's own arrays are `kern.local`")
         node, file = _source.find(code, value.__globals__)
     except CompileError as error:
         made = refusing(code.co_name, error.cause)
@@ -148,6 +158,7 @@ def opaque(value: Any, place: Place) -> Function:
     if id(value) in place.trace.rules:
         place.same(value)
     place.exact_type(value)
+    place.note(name)
     why = f"`{name}` has no Python source, so a kernel cannot call it; give it a definition with `kern.remap`"
     made = place.trace.once(value, place, lambda: refusing(name, why))
     place.trace.note_subject(made, id(value))
@@ -163,6 +174,7 @@ def method(value: MethodType, place: Place) -> Entity:
 
 def partial(value: functools.partial[Any], place: Place) -> Entity:
     place.exact_type(value)
+    place = place if place.trace.passes_captures else place.constant()
     first, keywords = place.attribute("args"), place.attribute("keywords")
     first.length(value.args)
     keywords.length(value.keywords)

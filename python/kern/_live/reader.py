@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import reprlib
-from types import BuiltinFunctionType, FunctionType, MethodType
+from types import FunctionType, MethodType, WrapperDescriptorType
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,10 @@ from .trace import Place
 from .values import Items, Passed, Unusable
 
 # An attribute that a kernel does not use may hold anything, such as a huge list or an endless chain of objects.
-_MOST_VALUES = 16_384
+_MOST_PARTS = 4096
 _MOST_DEPTH = 32
+_MOST_ITEMS = 16_000  # Of a constant tuple; the dialect allows a few more.
+_MOST_CHOICES = 64  # A longer tuple that a loop's body captures is compiled in, so that indexing it is one load.
 
 _NUMBER_TYPES = {bool: "i1", int: "si64", float: "!kern.weak"}
 _CACHED_FUNCTION = type(functools.cache(len))
@@ -126,11 +128,10 @@ def _struct(value: np.void, place: Place) -> Entity:
 
 def _sequence(value: tuple[Any, ...] | list[Any], place: Place) -> Entity:
     """A list is taken for the tuple of its present items."""
-    if len(value) > _MOST_VALUES:
-        raise Unsupported(f"`{place.label}` has more than {_MOST_VALUES} items; make it an array")
-    if not place.run_time and type(value) is tuple and expression(value):
+    is_table = place.trace.passes_captures and len(value) > _MOST_CHOICES
+    if (is_table or not place.run_time) and type(value) is tuple and len(value) <= _MOST_ITEMS and expression(value):
         return _constant(value, value, place)
-    require_room(place, len(value))
+    take_room(place, len(value))
     items = tuple(value)
     place.exact_type(value)
     place.length(items)
@@ -138,9 +139,10 @@ def _sequence(value: tuple[Any, ...] | list[Any], place: Place) -> Entity:
     return Items([read(item, place.item(index)) for index, item in enumerate(items)])
 
 
-def require_room(place: Place, count: int) -> None:
-    if place.trace.values_read + count > 2 * _MOST_VALUES:
-        raise Unsupported(f"with `{place.label}`, the kernel would take too many separate values; use arrays")
+def take_room(place: Place, count: int) -> None:
+    if place.trace.parts + count > _MOST_PARTS:
+        raise Unsupported(f"with `{place.label}`, a kernel would take over {_MOST_PARTS} separate values; use an array")
+    place.trace.parts += count
 
 
 def _callable(value: Any, place: Place) -> Entity | None:
@@ -156,17 +158,21 @@ def _callable(value: Any, place: Place) -> Entity | None:
         return functions.partial(value, place)
     if isinstance(value, _native.Launcher):
         raise Unsupported(f"`{place.label}` is a kernel, which only the host can launch; call its `.function`")
-    if id(value) in place.trace.rules or isinstance(value, BuiltinFunctionType | np.ufunc):
+    if id(value) in place.trace.rules:
         return functions.opaque(value, place)
-    if isinstance(value, _CACHED_FUNCTION):
-        place.exact_type(value)
-        return read(value.__wrapped__, place.attribute("__wrapped__"))
-    return None
+    if not isinstance(classes.declared(type(value), "__call__"), WrapperDescriptorType):
+        return None
+    # What `functools.cache` or Numba has wrapped computes the same without them.
+    name = "__wrapped__" if isinstance(value, _CACHED_FUNCTION) else "py_func"
+    if not isinstance(getattr(value, name, None), FunctionType):
+        return functions.opaque(value, place)
+    place.exact_type(value)
+    return read(getattr(value, name), place.attribute(name))
 
 
 def _object(value: Any, place: Place) -> Entity:
     kind = type(value)
-    require_room(place, 1)
+    take_room(place, 1)
     if kind is dict:
         return records.dictionary(value, place)
     if place.name != "self" and (hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import difflib
 import enum
 import inspect
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from .. import _native
@@ -22,11 +23,20 @@ class Instance(Composite):
         place.exact_type(value)
         self.names: set[str] = set()  # The variables and attributes by which code knows it.
         self._value, self._place = value, place
+        place.trace.holders.append(self)
         self._class = classes.live_class(type(value), place.type())
         self._fields: dict[str, Entity | None] = {}
         self._absent: set[str] = set()  # Attributes whose absence is yet to be guarded.
 
     def member(self, name: str) -> Entity | None:
+        field = self._field(name)
+        if field is None and isinstance(self._value, ModuleType):
+            close = difflib.get_close_matches(name, dir(self._value), 1)
+            hint = f"; did you mean `{close[0]}`?" if close else ""
+            raise Unsupported(f"the module `{self._value.__name__}` has no attribute `{name}`{hint}")
+        return field
+
+    def _field(self, name: str) -> Entity | None:
         if name not in self._fields:
             self._fields[name] = self._read(name)
         return self._fields[name]
@@ -45,7 +55,7 @@ class Instance(Composite):
         elif dataclasses.is_dataclass(value):
             declared = [field.name for field in dataclasses.fields(value)]
             names = [*(name for name in declared if is_operand or name in trace.attributes), *names]
-        fields = {name: field for name in names if (field := self.member(name))}
+        fields = {name: field for name in names if (field := self._field(name))}
         for name in self._absent & trace.tested:
             self._place.attribute(name).same(_native.MISSING)
         self._absent -= trace.tested
@@ -95,7 +105,7 @@ def _is_plain(shared: object) -> bool:
 
 
 def instance(value: Any, place: Place) -> Instance:
-    made = place.trace.once(value, place, lambda: Instance(value, place))
+    made = place.trace.once(value, place, lambda: Instance(value, place), place.run_time)
     made.names.add(place.name)
     return made
 
@@ -113,7 +123,7 @@ def dictionary(value: dict[Any, Any], place: Place) -> Entity:
     items = dict(value)
     if not all(type(key) is str for key in items):
         raise Unsupported(f"`{place.label}` is a dict with keys that are not strings, which kernels cannot use")
-    reader.require_room(place, len(items))
+    reader.take_room(place, len(items))
     place.exact_type(value)
     place.length(items)
     place.note(f"{len(items)} items")

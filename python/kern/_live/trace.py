@@ -80,10 +80,12 @@ class Parameter(NamedTuple):
 
 
 class Trace(ModuleTranslator):
-    def __init__(self, binding: _native.Binding, rules: Rules) -> None:
+    def __init__(self, binding: _native.Binding, rules: Rules, passes_captures: bool) -> None:
         super().__init__()
         self.binding = binding
         self.rules = rules
+        self.passes_captures = passes_captures  # Whether a function that is an argument has its numbers passed.
+        self.holders: list[object] = [self]  # Whatever refers to the user's objects.
         self.parameters: list[Parameter] = []
         self.arrays: list[object] = []
         self.provided: dict[Composite, str] = {}  # What functions take from the kernel, and by which key.
@@ -91,14 +93,20 @@ class Trace(ModuleTranslator):
         self.facts: dict[str, str] = {}  # What was compiled in, to tell why a kernel is compiled so often.
         self.subjects: dict[Function, int | str] = {}  # The functions that have rules, each with its key in `rules`.
         self.values_read = 0
+        self.parts = 0  # Records, and the items of sequences.
         self._counts: Counter[str] = Counter()
         self._seen: dict[tuple[int, object], tuple[object, Place, Any]] = {}
         self._aliases: set[object] = set()
         self._builtins: dict[str, Function] = {}
 
+    def close(self) -> None:
+        """The holders refer to each other, so the user's arrays would otherwise live until a garbage collection."""
+        for holder in self.holders:
+            vars(holder).clear()
+
     def reserve(self, name: str) -> str:
         """Every symbol has a `$`, which leaves the plain names to the instance and the library."""
-        name = name.partition("$")[0]
+        name = name.partition("$")[0].removeprefix("builtin.")
         self._counts[name] += 1
         return super().reserve(f"{name}${self._counts[name]}")
 
@@ -107,9 +115,9 @@ class Trace(ModuleTranslator):
         self.parameters.append(Parameter(f"%p{len(self.parameters)}", label, type))
         return self.parameters[-1].value
 
-    def once(self, value: object, place: Place, make: Callable[[], T]) -> T:
+    def once(self, value: object, place: Place, make: Callable[[], T], variant: object = None) -> T:
         """An object that is reached again is not read again. The binding then demands one object in both places."""
-        key = id(value), place.run_time
+        key = id(value), variant
         if key not in self._seen:
             self._seen[key] = value, place, make()
         _, first, made = self._seen[key]

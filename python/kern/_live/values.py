@@ -6,8 +6,8 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 
 from .._translate.expressions import Expressions
-from .._translate.names import Entity, Function, Object
-from .._translate.text import Value, quote, quote_all, symbol
+from .._translate.names import BUILTINS, Entity, Function, Object
+from .._translate.text import NOWHERE, Value, Writer, quote, quote_all, symbol
 from .trace import Trace
 
 
@@ -27,15 +27,15 @@ class Composite(Object):
 class Entry(Expressions):
     """The body of the kernel that stands between the launcher and the user's function."""
 
-    values: dict[Composite, Value | None]
+    def __init__(self, trace: Trace) -> None:
+        super().__init__(trace, Writer(NOWHERE), BUILTINS, "entry")
+        self._built: dict[Composite, Value | None] = {}  # None while it is being built.
 
     def built(self, composite: Composite) -> Value:
-        if composite not in self.values:
-            self.values[composite] = None
-            self.values[composite] = composite.build(self)
-        return self.values[composite] or Unusable("a kernel cannot follow a reference that leads in a circle").emit(
-            self
-        )
+        if composite not in self._built:
+            self._built[composite] = None
+            self._built[composite] = composite.build(self)
+        return self._built[composite] or Unusable("a kernel cannot follow references that lead in a circle").emit(self)
 
 
 class Unusable(Object):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,8 @@ from .text import Unsupported, Value, escape_braces, formatted, quote, symbol
 
 if TYPE_CHECKING:
     from .expressions import Expressions
+
+_MAKE_ARRAYS = ("zeros", "ones", "empty", "full", "array", "asarray")
 
 
 def _source(name: str) -> str | None:
@@ -55,7 +58,16 @@ def call_builtin(code: Expressions, name: str, call: ast.Call) -> Value:
         return code.out.value(f"kern.call {symbol(name)}({', '.join(code.values(arguments(call, name, 0, ANY)))})")
     if known in ("enumerate", "zip", "kern.unroll"):
         raise Unsupported(f"`{name}` is supported only where its items are looped over, as in `for`")
-    raise Unsupported(f"`{name}` cannot be called in a kernel")
+    makes_array = name.startswith("numpy.") and name[6:].removesuffix("_like") in _MAKE_ARRAYS
+    raise Unsupported(f"`{name}` cannot be called in a kernel" + "; use `kern.local`, or a tuple" * makes_array)
+
+
+def cast(code: Expressions, name: str, to: str, call: ast.Call) -> Value:
+    (node,) = arguments(call, name, 1)
+    if (text := code.string(node)) is not None and to in ("!kern.weak", "f16", "f32", "f64"):
+        with suppress(ValueError):
+            return code.out.cast(code.out.literal(float(text)), to)
+    return code.out.cast(code.value(node), to)
 
 
 def message(code: Expressions, node: ast.expr, values: list[Value]) -> str:
@@ -164,7 +176,7 @@ def _any_or_all(code: Expressions, name: str, call: ast.Call) -> Value:
 
 def _isinstance(code: Expressions, name: str, call: ast.Call) -> Value:
     subject, classes = arguments(call, name, 2)
-    return instance_of(code, code.owner(subject), classes, is_type=name == "issubclass")
+    return instance_of(code, code.owner(subject), classes, is_type=name != "isinstance")
 
 
 def _has(code: Expressions, owner: Value, name: str) -> Value:
@@ -208,6 +220,16 @@ def _local(code: Expressions, name: str, call: ast.Call) -> Value:
     return code.out.value(f"kern.local({given['shape']}, {given['dtype']})")
 
 
+def _reshape(code: Expressions, name: str, call: ast.Call) -> Value:
+    view, *extents = code.values(arguments(call, "reshape", 2, ANY))
+    return code.out.value(f"kern.reshape {view}({', '.join(extents)})")
+
+
+def _view(code: Expressions, name: str, call: ast.Call) -> Value:
+    view, to = code.values(arguments(call, "view", 2))
+    return code.out.value(f"kern.reinterpret {view} to {to}")
+
+
 def _bitcast(code: Expressions, name: str, call: ast.Call) -> Value:
     x, to = arguments(call, name, 2)
     return code.out.value(f"kern.bitcast {code.value(x)} to {type_of(code.resolve(to)) or code.value(to)}")
@@ -243,6 +265,9 @@ _SPECIAL: dict[str, Callable[[Expressions, str, ast.Call], Value]] = {
     "all": _any_or_all,
     "isinstance": _isinstance,
     "issubclass": _isinstance,
+    "numpy.issubdtype": _isinstance,
+    "kern._reshape": _reshape,
+    "kern._view": _view,
     "print": _print,
     "kern.min": _extreme,
     "kern.max": _extreme,

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from . import scopes
-from .calls import call_builtin, has_function, limit
-from .iteration import ANY, Comprehension, arguments, as_tuple, each, fold, sequence
+from .calls import call_builtin, cast, has_function, limit
+from .iteration import Comprehension, as_tuple, each, fold, sequence
 from .names import (
     BUILTINS,
     Constant,
@@ -22,7 +22,7 @@ from .names import (
     resolve,
     type_of,
 )
-from .prelude import DEFINITIONS
+from .prelude import DEFINITIONS, METHODS
 from .spellings import CONSTANTS, LIMITS
 from .text import Location, Unsupported, Value, Writer, quote
 
@@ -200,12 +200,15 @@ class Expressions:
         return self.out.op("from_end", value) if minus else value
 
     def closure(self, node: scopes.FunctionNode, own_name: str | None = None) -> Value:
-        name = f"{self.name}.{node.name if isinstance(node, ast.FunctionDef) else 'lambda'}"
+        label = f"{self.name}.{node.name if isinstance(node, ast.FunctionDef) else 'lambda'}"
         visible = self.locals.union(self.given)
-        captures = tuple(sorted((scopes.free_names(node) & visible) - {own_name}))
-        enclosing = self.enclosing | visible
-        function = Function(name, node, self.namespace, captures=captures, enclosing=enclosing, own_name=own_name)
-        return self.bind(self.module.symbol(function), [self.capture(name) for name in captures])
+        captured = sorted((scopes.free_names(node) & visible) - {own_name})
+        # A default that uses variables is evaluated now, as in Python, and travels with the closure.
+        early = {name: value for name, value in scopes.defaults(node).items() if scopes.names_used([value]) & visible}
+        captures, enclosing = (*captured, *(f"default.{name}" for name in early)), self.enclosing | visible
+        values = [*map(self.capture, captured), *self.values(early.values())]
+        function = Function(label, node, self.namespace, captures=captures, enclosing=enclosing, own_name=own_name)
+        return self.bind(self.module.symbol(function), values)
 
     def capture(self, name: str) -> Value:
         is_variable = name in self.variables and name not in self.given
@@ -271,6 +274,7 @@ class Expressions:
             case ast.BoolOp():
                 return self._short_circuit(node.op, node.values, self.value)
             case ast.Compare():
+                self._refuse_names_of_types([node.left, *node.comparators])
                 return self._compare(self.value(node.left), node.ops, node.comparators)
             case ast.IfExp():
                 first, second = lambda: self.value(node.body), lambda: self.value(node.orelse)
@@ -287,8 +291,8 @@ class Expressions:
         raise unsupported(node)
 
     def _attribute(self, owner: ast.expr, name: str) -> Value:
-        if isinstance(owner, ast.Attribute) and (owner.attr, name) == ("dtype", "type"):
-            return self.value(owner)
+        if name == "type":  # A dtype and its scalar type are one thing here.
+            return self.formula("lambda x: x if isinstance(x, type) else getattr(x, 'type')", self.owner(owner))
         called = self.called(owner) if isinstance(owner, ast.Call) else None
         if isinstance(owner, ast.Call) and called:
             if called == "super" and self.receiver and not owner.args:
@@ -321,8 +325,8 @@ class Expressions:
             case ast.UAdd(), _:
                 x = self.value(node.operand)
                 is_number = self.formula("lambda x: isinstance(x, kern.Number | bool)", x)
-                number, other = lambda: out.op("mul", x, out.literal(1)), lambda: out.value(f'kern.operator "pos"({x})')
-                return out.choose("the result of `+`", is_number, number, other)
+                same, other = lambda: out.op("mul", x, out.literal(1)), lambda: out.value(f'kern.operator "pos"({x})')
+                return out.choose("the result of `+`", is_number, same, other)
         return out.op("neg" if isinstance(node.op, ast.USub) else "not", self.value(node.operand))
 
     def _short_circuit(self, op: ast.boolop, nodes: list[ast.expr], translate: Callable[[ast.expr], Value]) -> Value:
@@ -333,6 +337,14 @@ class Expressions:
         if isinstance(op, ast.And):
             return self.out.choose("the result of `and`", first, go_on, stop)
         return self.out.choose("the result of `or`", first, stop, go_on)
+
+    def _refuse_names_of_types(self, sides: list[ast.expr]) -> None:
+        """NumPy finds a dtype equal to its name, where a kernel would silently find them different."""
+        dtype = next((side for side in sides if isinstance(side, ast.Attribute) and side.attr == "dtype"), None)
+        items = (item for side in sides for item in getattr(side, "elts", [side]))
+        if dtype and isinstance(dtype.value, ast.Name | ast.Attribute) and any(map(self.string, items)):
+            is_other = self.out.op("not", self.out.isa(self.value(dtype), "type"))
+            self.out.require(is_other, "a dtype cannot be compared with a string in a kernel; use such as `kern.f32`")
 
     def _compare(self, left: Value, ops: list[ast.cmpop], nodes: list[ast.expr]) -> Value:
         out, op = self.out, ops[0]
@@ -387,29 +399,30 @@ class Expressions:
         if isinstance(callee, External):
             if self.called(node) and not (spreads and has_function(callee.name) and callee.name not in DEFINITIONS):
                 if to := "!kern.weak" if callee.name == "float" else type_of(callee):
-                    return out.cast(self.value(*arguments(node, callee.name, 1)), to)
+                    return cast(self, callee.name, to, node)
                 return call_builtin(self, callee.name, node)
             return self.apply(self.entity(self.module.builtin(callee.name)), node)
         if isinstance(callee, Function) and not node.keywords and not spreads:
             parameters = callee.node.args
             if len(node.args) == len(scopes.parameters(callee.node)) == len(parameters.posonlyargs + parameters.args):
                 return out.value(f"kern.call {self.module.symbol(callee)}({', '.join(self.values(node.args))})")
-        if callee is None and isinstance(node.func, ast.Attribute) and node.func.attr in ("reshape", "view"):
+        if callee is None and isinstance(node.func, ast.Attribute) and node.func.attr in METHODS:
             owner, name = self.owner(node.func.value), node.func.attr
-            of_view, other = lambda: self._view_method(owner, name, node), lambda: self._method(owner, name, node)
-            return out.choose(f"the result of `{name}`", out.isa(owner, "view"), of_view, other)
+            is_own = out.op("or", out.value(f"kern.has {owner}[{quote(name)}]"), out.isa(owner, "record"))
+            own, other = lambda: self.apply(self.attribute(owner, name), node), lambda: self._method(owner, name, node)
+            return out.choose(f"the result of `{name}`", is_own, own, other)
         return self.apply(self.value(node.func), node)
 
     def _method(self, owner: Value, name: str, call: ast.Call) -> Value:
-        return self.apply(self.attribute(owner, name), call)
-
-    def _view_method(self, view: Value, name: str, call: ast.Call) -> Value:
+        """A call of one of the `METHODS`."""
+        outer, self.given = self.given, {**self.given, "the object": owner}
         try:
-            if name == "view":
-                return self.out.value(f"kern.reinterpret {view} to {self.value(*arguments(call, name, 1))}")
-            return self.out.value(f"kern.reshape {view}({', '.join(self.values(arguments(call, name, 1, ANY)))})")
+            first = ast.copy_location(ast.Name("the object"), call)
+            return call_builtin(self, METHODS[name], ast.Call(call.func, [first, *call.args], call.keywords))
         except Unsupported as error:
-            return self.refuse(error)
+            return self.refuse(Unsupported(f"{error}, counting the object"))
+        finally:
+            self.given = outer
 
     def apply(self, function: Value, call: ast.Call) -> Value:
         """Calls the value with the arguments of the call."""

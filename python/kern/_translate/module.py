@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from . import scopes
 from .calls import wrapper
 from .names import Class, Function, Namespace, giving
-from .statements import Body
-from .text import Location, TranslateError, Unsupported, identifier, quote, quote_all, symbol
+from .statements import CAPTURED_DEFAULT, Body
+from .text import Location, TranslateError, identifier, quote, quote_all, symbol
 
 
 @dataclass(frozen=True)
@@ -131,19 +131,17 @@ class ModuleTranslator:
             if arguments.vararg or arguments.kwonlyargs:
                 count = len(function.captures) + len(arguments.posonlyargs) + len(arguments.args)
                 attributes.append(f"{'variadic' if arguments.vararg else 'positional'} = {count}")
-            if defaults := self._defaults(body, function):
+            if defaults := self._defaults(function):
                 attributes.append(f"defaults = {self._table(defaults)}")
         return f"{head}{spell_attributes(attributes)} {{\n{body.translate()}}} {body.out.location.spell()}\n"
 
-    def _defaults(self, body: Body, function: Function) -> dict[str, Function]:
+    def _defaults(self, function: Function) -> dict[str, Function]:
         if function.defaults is not None:
             return {name: giving(f"{function.name}.default.{name}", value) for name, value in function.defaults.items()}
         defaults = {}
         for name, value in scopes.defaults(function.node).items():
-            if used := scopes.names_used([value]) & function.enclosing:
-                with body.out.at(body.place(value)):
-                    body.refuse(Unsupported(f"a default that uses the variable `{min(used)}` is not supported"))
-                value = ast.copy_location(ast.Constant(None), value)
+            if f"default.{name}" in function.captures:
+                value = ast.copy_location(ast.Constant(CAPTURED_DEFAULT), value)
             node = ast.copy_location(ast.Lambda(ast.arguments([], [], None, [], [], None, []), value), value)
             defaults[name] = Function(f"{function.name}.default.{name}", node, function.namespace)
         return defaults

@@ -83,6 +83,46 @@ def logaddexp(x, y):
     high, low = max(x, y), min(x, y)
     return high + (0.6931471805599453 if x == y else kern.log1p(kern.exp(low - high if low < high else high)))
 """,
+    "numpy.sum": """
+def sum(x):
+    if isinstance(x, kern.Number | bool):
+        return x
+    total = x.dtype(0) if isinstance(x, kern.View) and issubclass(x.dtype, kern.Float) else 0
+    for part in x:
+        total += numpy.sum(part)
+    return total
+""",
+    "numpy.dot": """
+def dot(x, y):
+    assert len(x) == len(y), "dot needs vectors of one length"
+    return sum(a * b for a, b in zip(x, y))
+""",
+    **{
+        f"numpy.{name}": f"""
+def {name}_of(x):
+    return x if isinstance(x, kern.Number | bool) else {name}(numpy.{name}(part) for part in x)
+"""
+        for name in ("min", "max", "any", "all")
+    },
+    "kern._fill": """
+def fill(view, value):
+    if isinstance(value, kern.View):
+        raise TypeError("a view cannot be assigned to a view, since the two may overlap; use a loop")
+    if view.ndim == 0:
+        view[()] = value
+    else:
+        for j in range(len(view)):
+            if view.ndim == 1:
+                view[j] = value
+            else:
+                kern._fill(view[j], value)
+""",
+    "kern._copy": """
+def copy(x):
+    if isinstance(x, kern.View):
+        raise TypeError("a kernel cannot copy a view; use `kern.local` and a loop")
+    return x
+""",
     "round": """
 def round(x, ndigits):
     if not isinstance(x, kern.Float):
@@ -97,4 +137,10 @@ def round(x, ndigits):
 def around(x, decimals):
     return round(x, ndigits=decimals)
 """,
+}
+
+# The function that each method of views, numbers and structs stands for. An object's own method comes first.
+METHODS = {
+    **{name: f"numpy.{name}" for name in ("sum", "dot", "min", "max", "any", "all", "ravel", "transpose")},
+    **{name: f"kern._{name}" for name in ("fill", "copy", "astype", "item", "reshape", "view")},
 }

@@ -1,7 +1,8 @@
 """Which names a function binds and reads."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 
 FunctionNode = ast.FunctionDef | ast.Lambda
 
@@ -73,9 +74,23 @@ def names_used(nodes: Iterable[ast.AST]) -> set[str]:
         if isinstance(node, ast.Name):
             names.add(node.id)
         elif isinstance(node, FunctionNode):
-            names |= free_names(node)
+            names |= free_names(node) | names_used([*defaults(node).values(), *getattr(node, "decorator_list", ())])
     return names
 
 
 def free_names(function: FunctionNode) -> set[str]:
     return names_used(body(function)) - {*own_names(function), *declared(function, ast.Global)}
+
+
+def unfounded(function: FunctionNode, counts: Mapping[str, int]) -> set[str]:
+    """The variables that are only ever computed from themselves, as a global is by `total += x`."""
+    circular: Counter[str] = Counter()
+    for node in walk(body(function)):
+        match node:
+            case ast.AugAssign(target=ast.Name(id=name)):
+                circular[name] += 1
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.BinOp(left=ast.Name(id=left))) if left == name:
+                circular[name] += 1
+    found = {name for name, count in circular.items() if count == counts.get(name)}
+    shared = (name for node in ast.walk(function) if isinstance(node, ast.Nonlocal) for name in node.names)
+    return found.difference(shared) if found else found

@@ -21,6 +21,8 @@ from .text import Location, Unsupported, Value, Writer, escape_braces, formatted
 if TYPE_CHECKING:
     from .module import ModuleTranslator
 
+CAPTURED_DEFAULT = "<the captured default>"  # What a parameter gets if its default is among the closure's captures.
+
 
 class _Step(NamedTuple):
     """One `.field` or `[keys]` of an assignment's target."""
@@ -56,6 +58,7 @@ class Body(Expressions):
             initial = f" = {self.parameters[name]}" if name in self.parameters else ""
             mark = " {reference}" if initial and by_reference and name not in function.captures else ""
             self.variables[name] = self.out.variable(name, initial + mark)
+        self._unfounded = scopes.unfounded(node, self._bindings)
         self.locals = frozenset({*self._bindings, *filter(None, [function.own_name])})
 
     def translate(self) -> str:
@@ -70,11 +73,20 @@ class Body(Expressions):
             if self.no_keywords:
                 why = f"`**{self.no_keywords}` takes no keywords in a kernel, and can only be passed on"
                 self.assign_name(self.no_keywords, self.out.op("unusable", quote(why)))
+            for name in (name for name in self.parameters if f"default.{name}" in self.parameters):
+                is_missing = self.out.op("same", self.read(name), self.out.literal(CAPTURED_DEFAULT))
+                with self.out.region(f"kern.if {is_missing}"):
+                    self.assign_name(name, self.read(f"default.{name}"))
             enforce(self, annotated(function))
             self._block(statements)
         return self.out.text()
 
     def read(self, name: str) -> Value:
+        if name in self._unfounded and name not in self.given:
+            raise Unsupported(
+                f"`{name}` is read before it has a value: assigning it makes it a variable of this function, which "
+                "hides any other of that name"
+            )
         if name in self.variables or name in self.given:
             return super().read(name)
         return self.bind(symbol(self._symbol), [self.capture(captured) for captured in self._function.captures])
@@ -219,6 +231,11 @@ class Body(Expressions):
             elif isinstance(target, ast.Tuple | ast.List):
                 for part, item in self.unpack(value, target.elts):
                     self._assign(part, item)
+            elif isinstance(target, ast.Subscript) and has_slice(target.slice):
+                fill = self.entity(self.module.builtin("kern._fill"))
+                out, view = self.out, self.value(target)
+                out.require(out.isa(view, "view"), "only a slice of a view can be assigned, but this is {}", view)
+                out.apply(fill, [view, value])
             else:
                 self._update(self._path(target), value)
 
@@ -242,7 +259,7 @@ class Body(Expressions):
             parts.insert(0, target)
             target = target.value
         if not parts:
-            raise Unsupported("assignment to a slice is not supported in a kernel; use a loop")
+            raise Unsupported("augmented assignment to a slice is not supported in a kernel; use a loop")
         for indexed in (part.value for part in parts if isinstance(part, ast.Subscript)):
             self.note_operand(indexed)
         variable = self.variables.get(target.id) if isinstance(target, ast.Name) else None

@@ -150,7 +150,8 @@ def test_the_tools_are_on_path(installed):
 
 
 def test_a_tool_keeps_its_status_and_signals(installed):
-    done = subprocess.run(["kern-run", "absent.mlir", "--kernel", "k"], **installed.options, capture_output=True)
+    command = ["kern-run", "absent.mlir", "--kernel", "k", "--extent", "1"]
+    done = subprocess.run(command, **installed.options, capture_output=True)
     assert (done.returncode, b"absent.mlir" in done.stderr) == (1, True)
     reader, writer = os.pipe()
     os.close(reader)

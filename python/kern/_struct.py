@@ -53,13 +53,16 @@ class _Value(np.void):  # type: ignore[misc]
             raise AttributeError(f"the struct `{self._struct.__name__}` has no field `{name}`")
         super().__setattr__(name, value)
 
-    def __eq__(self, other: object) -> bool:
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, np.ndarray) and other.dtype.names:
+            return np.asarray(self) == other
         if not isinstance(other, _Value) or other._struct is not self._struct:
             return NotImplemented
         return bool(np.asarray(self) == np.asarray(other))
 
-    def __ne__(self, other: object) -> bool:
-        return not self == other
+    def __ne__(self, other: object) -> Any:
+        equal = self == other
+        return ~equal if isinstance(equal, np.ndarray) else not equal
 
     def __repr__(self) -> str:
         fields = (f"{name}={_show(_field(self, name))}" for name in self._struct.dtype.names)
@@ -86,6 +89,18 @@ class _Value(np.void):  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._struct, tuple(_Value.__iter__(self))
+
+
+def _decline(self: object, *others: object) -> Any:
+    return NotImplemented
+
+
+# NumPy's own operators would hand the other operand an array, where Python would try its reflected method.
+for _name in "add sub mul truediv floordiv mod divmod pow lshift rshift and or xor".split():  # noqa: SIM905
+    setattr(_Value, f"__{_name}__", _decline)
+    setattr(_Value, f"__r{_name}__", _decline)
+for _name in ("lt", "le", "gt", "ge"):
+    setattr(_Value, f"__{_name}__", _decline)
 
 
 def _field(value: Any, name: str) -> Any:
@@ -196,8 +211,10 @@ def _annotations(cls: type) -> dict[str, Any]:
 
 def _fields(cls: type, caller: FrameType) -> dict[str, np.dtype[Any]]:
     """Raises ValueError, with the rest of a sentence about the class."""
-    if inherited := [base for base in cls.__mro__[1:] if _annotations(base) or is_struct(base)]:
+    if inherited := [base for base in cls.__mro__[1:] if _annotations(base)]:
         raise ValueError(f"cannot inherit the fields of `{inherited[0].__name__}`; a base class may have only methods")
+    if hasattr(cls, "__dataclass_fields__"):
+        raise ValueError("cannot also be a dataclass; `@kern.struct` gives it a constructor, `==` and `repr`")
     for name in ("__init__", "__new__", "__post_init__", "__slots__", "__setattr__", "dtype"):
         if any(name in vars(base) for base in cls.__mro__[:-1] if base is not Generic) or name in _annotations(cls):
             reason = "is its NumPy type" if name == "dtype" else "would change how it is built from its fields"
@@ -255,6 +272,12 @@ def _define(cls: Any, fields: dict[str, np.dtype[Any]], signature: inspect.Signa
         bound.apply_defaults()
         return convert(bound.args, dtype, cls.__name__)
 
+    def refuse_subclass(subclass: type, /, **_: object) -> None:
+        caller = sys._getframe(1)
+        cause = f"`{subclass.__name__}` cannot inherit from the struct `{cls.__name__}`; give it a field of that type"
+        raise CompileError(cause, [Frame(caller.f_code.co_filename, caller.f_lineno)])
+
+    cls.__init_subclass__ = classmethod(refuse_subclass)
     cls.dtype, cls._Value, cls.__signature__, cls.__new__ = dtype, value_type, signature, staticmethod(construct)
     cls.__match_args__ = tuple(fields)  # type: ignore[misc]
 

@@ -98,6 +98,27 @@ def test_methods_operators_and_equality():
         Twin(1, 2) + Twin(1, 2)
 
 
+def test_an_operator_that_is_missing_is_reflected():
+    @kern.struct
+    class Rank:
+        n: i32
+
+        def __lt__(self, other):
+            return self.n < other.n
+
+        def __rsub__(self, other):
+            return other.x - self.n
+
+    assert Rank(2) > Rank(1) and max(Rank(1), Rank(3)) == Rank(3) and Point(5) - Rank(1) == 4
+    with pytest.raises(TypeError, match="not supported"):
+        Rank(1) <= Rank(2)
+
+
+def test_an_array_is_compared_element_by_element():
+    points = np.array([Point(1), Point(2)])
+    assert (points == Point(2)).tolist() == (Point(1) != points).tolist() == [False, True]
+
+
 def test_a_struct_owns_its_fields():
     at = Point(1)
     body, other = Body(0, at), Body(0, at)
@@ -164,6 +185,13 @@ def test_quoted_annotations_and_base_classes():
     assert (Local(4).twice(), Local.dtype) == (9, np.dtype([("value", i32), ("count", i64)], align=True))
 
 
+def test_a_struct_has_no_subclasses():
+    with pytest.raises(kern.CompileError, match="cannot inherit from the struct `Point`"):
+
+        class Heavy(Point):
+            pass
+
+
 BAD_CLASSES = {
     "class Bad: pass": "has no fields",
     "class Bad: x: str": "`x` that cannot have the type `str`",
@@ -177,7 +205,8 @@ BAD_CLASSES = {
     "class Bad: x: int = 1; y: int": "needs a default for `y`",
     "class Bad: dtype: int": "cannot define `dtype`",
     "class Bad: x: int; __init__ = lambda self: None": "cannot define `__init__`",
-    "class Bad(Good): y: int": "cannot inherit the fields of `Good`",
+    "class Bad(Base): y: int": "cannot inherit the fields of `Base`",
+    "@dataclasses.dataclass\nclass Bad: x: int": "cannot also be a dataclass",
     "def Bad(): pass": "must be a class",
 }
 
@@ -185,6 +214,6 @@ BAD_CLASSES = {
 @pytest.mark.parametrize("text", BAD_CLASSES)
 def test_a_bad_class_is_explained_at_its_line(text):
     with pytest.raises(kern.CompileError) as caught:
-        kern.source(f"import kern, numpy as np\n@kern.struct\nclass Good: x: int\n@kern.struct\n{text}")
+        kern.source(f"import dataclasses, kern, numpy as np\nclass Base: x: int\n\n@kern.struct\n{text}")
     assert "`Bad`" in caught.value.cause and BAD_CLASSES[text] in caught.value.cause
     assert caught.value.line == 4

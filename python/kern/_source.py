@@ -80,6 +80,7 @@ def _split(text: str) -> list[str]:
 
 def _name(file: str, lines: list[str]) -> str:
     """The name under which errors will find these lines. Many texts may be called `<stdin>` or `<string>`."""
+    file = file.encode("utf-8", "backslashreplace").decode()  # As the compiler will give it back.
     name, count = file, 1
     while file.endswith(">") and compiled_lines.setdefault(name, lines) != lines:
         count += 1

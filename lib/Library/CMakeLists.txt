@@ -5,7 +5,7 @@ find_file(KERN_LIBCLC nvptx64--.bc
   HINTS ${LLVM_INSTALL_PREFIX} PATHS /usr /usr/local PATH_SUFFIXES lib/clc share/clc
   DOC "libclc's bitcode for nvptx64, whose math is target-neutral" NO_DEFAULT_PATH)
 if(NOT KERN_LIBCLC)
-  message(FATAL_ERROR "libclc's nvptx64--.bc was not found: install libclc-22, or set KERN_LIBCLC to the file")
+  kern_missing("libclc's nvptx64--.bc, whose place KERN_LIBCLC can name" libclc-22)
 endif()
 file(GLOB sources CONFIGURE_DEPENDS *.py ${PROJECT_SOURCE_DIR}/lib/Target/*/*.py)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/kern/_translate*/*.py
@@ -13,8 +13,7 @@ file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/kern/_t
 set(entries ${PROJECT_BINARY_DIR}/include/kern/Library/Entries.inc)
 add_custom_command(
   OUTPUT ${entries}
-  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/python
-          ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/utils/library/embed.py --libclc ${KERN_LIBCLC}
+  COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/utils/library/embed.py --libclc ${KERN_LIBCLC}
           --llvm-tools ${LLVM_TOOLS_BINARY_DIR} -o ${entries} ${sources}
   DEPENDS ${sources} ${scripts} ${KERN_LIBCLC}
   COMMENT "Translating the library to IR"

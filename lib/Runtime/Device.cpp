@@ -84,8 +84,15 @@ uint64_t nextTag() {
 } // namespace
 
 Device::Device(const char *kind, std::string name, std::unique_ptr<Backend> found)
-    : id(std::move(name)), backend(std::move(found)),
-      info{.id = id.c_str(), .kind = kind, .model = backend->model.c_str(), .compute_units = backend->computeUnits} {}
+    : id(std::move(name)), backend(std::move(found)), info{.id = id.c_str(),
+                                                           .kind = kind,
+                                                           .model = backend->model.c_str(),
+                                                           .compute_units = backend->computeUnits,
+                                                           .warp_size = backend->target.warpSize,
+                                                           .max_group_size = backend->target.maxGroupSize,
+                                                           .shares_host_memory = backend->sharesHostMemory,
+                                                           .shared_bytes = backend->target.sharedBytes,
+                                                           .local_bytes = backend->target.localBytes} {}
 
 Stream &Device::defaultStream() {
   if (!stream) {

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -14,10 +15,12 @@ import libclc_import
 
 def translate(sources: list[Path]) -> dict[str, str]:
     """The files are gathered in one folder, so that a target's rules can import from the library."""
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parents[2] / "python")}
     with tempfile.TemporaryDirectory() as folder:
         copies = [shutil.copy(source, folder) for source in sources]
         command = [sys.executable, "-m", "kern._translate", "--library", *copies]
-        entries: dict[str, str] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment)
+    entries: dict[str, str] = json.loads(done.stdout)
     return entries
 
 
@@ -39,8 +42,11 @@ def main() -> None:
         sys.exit(f"{parser.prog}: {error}")
 
     rows = (f'{{"{name}"sv, R"kern_entry({text})kern_entry"sv}},\n' for name, text in sorted(entries.items()))
-    options.output.parent.mkdir(parents=True, exist_ok=True)
-    options.output.write_text("".join(rows), encoding="utf-8")
+    table = "".join(rows).encode()
+    # Most changes to the translator leave the table as it is, and then nothing need be compiled or linked.
+    if not options.output.exists() or options.output.read_bytes() != table:
+        options.output.parent.mkdir(parents=True, exist_ok=True)
+        options.output.write_bytes(table)
 
 
 if __name__ == "__main__":

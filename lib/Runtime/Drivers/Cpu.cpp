@@ -52,6 +52,7 @@ private:
       return;
     mapping = {static_cast<char *>(start), size + kHugePage};
     address = mapping.data() + -reinterpret_cast<uintptr_t>(start) % kHugePage;
+    zeroed = true;
     if (huge)
       madvise(address, size, MADV_HUGEPAGE);
   }
@@ -204,6 +205,7 @@ public:
     model = findModel();
     target = findTarget("host").value();
     computeUnits = threads;
+    sharesHostMemory = true;
   }
 
   std::unique_ptr<Memory> allocate(size_t size, Placement placement) override {

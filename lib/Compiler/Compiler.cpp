@@ -178,7 +178,7 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
     return emitError(module.getLoc()) << "there is nothing to compile: the file has no concrete kernel, and no "
                                       << "kern.instance of a generic one";
   overrideKernelOptions(module, options);
-  if (targetOf(module).kind == "debug")
+  if (targetOf(module).kind == "debug" && (options.emit != "ir" || options.stage == "concrete"))
     return compileForDebug(module, /*asText=*/options.emit != "artifact");
   if (options.emit == "ir")
     return printStage(module, options.stage);

@@ -68,7 +68,9 @@ const Backend *findBackend(ModuleOp module) {
                                .Case("cuda", &kCudaBackend)
                                .Case("vulkan", &kVulkanBackend)
                                .Default(nullptr);
-  if (!backend)
+  if (kind == "debug")
+    emitError(module.getLoc()) << "the debug device interprets concrete kern, so it has no later stage";
+  else if (!backend)
     emitError(module.getLoc()) << "code needs a target; give one with --kern-set-target";
   else if (module.getOps<gpu::GPUModuleOp>().empty())
     emitError(module.getLoc()) << "the module is not in the low-level form; run --convert-kern-to-gpu first";

@@ -90,7 +90,7 @@ def group_broadcast(v, thread, threads, is_fixed):
 
 
 def _fold_runs(parts, count, op):
-    """Gives each lane a run of the first `count` parts. The results are its total, the runs' length and their number."""
+    """Gives each lane a run of the first `count` parts. Gives its total, the runs' length and their number."""
     length = (count - 1) // kern.warp.size() + 1
     first = kern.warp.lane() * length
     v = parts[min(first, count - 1)]

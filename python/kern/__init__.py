@@ -18,6 +18,11 @@ _HOMES = {
     "_devices": "Device Stream Event device devices",
     "_arrays": "Array",
     "_kernel": "Kernel kernel parallel_for",
+    "_group_kernel": "GroupKernel group_kernel",
+    "_threads": (
+        "thread_id group_id group_size group_count global_id shared fence load_vector store_vector copy_async "
+        "wait_copies prefetch"
+    ),
     "_remap": "remap",
     "_compiled": "CompiledKernel",
     "_cache": "CacheInfo cache_info",
@@ -32,7 +37,7 @@ _HOMES = {
         "expm1 log log2 log10 log1p erf erfc gamma lgamma where bitcast"
     ),
 }
-_SUBMODULES: tuple[str, ...] = ()
+_SUBMODULES = ("atomic", "group", "warp")
 
 _home_of = {name: module for module, names in _HOMES.items() for name in names.split()}
 

@@ -1,5 +1,8 @@
 """Data-parallel kernels for CPUs and GPUs."""
 
+from . import atomic as atomic
+from . import group as group
+from . import warp as warp
 from ._arrays import Array as Array
 from ._cache import CacheInfo as CacheInfo
 from ._cache import cache_info as cache_info
@@ -18,6 +21,8 @@ from ._errors import LaunchError as LaunchError
 from ._errors import OperatorError as OperatorError
 from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._errors import PerformanceWarning as PerformanceWarning
+from ._group_kernel import GroupKernel as GroupKernel
+from ._group_kernel import group_kernel as group_kernel
 from ._kernel import Kernel as Kernel
 from ._kernel import kernel as kernel
 from ._kernel import parallel_for as parallel_for
@@ -115,5 +120,17 @@ from ._remap import remap as remap
 from ._source import source as source
 from ._struct import FixedArray as FixedArray
 from ._struct import struct as struct
+from ._threads import copy_async as copy_async
+from ._threads import fence as fence
+from ._threads import global_id as global_id
+from ._threads import group_count as group_count
+from ._threads import group_id as group_id
+from ._threads import group_size as group_size
+from ._threads import load_vector as load_vector
+from ._threads import prefetch as prefetch
+from ._threads import shared as shared
+from ._threads import store_vector as store_vector
+from ._threads import thread_id as thread_id
+from ._threads import wait_copies as wait_copies
 
 __version__: str

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 import re
 import weakref
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self, overload
 
 from . import _cache, _diagnostics, _native, _remap, _source
 from ._compiled import CompiledKernel
-from ._devices import Stream, launch_device
+from ._devices import Device, Stream, launch_device
 from ._errors import CompileError, LaunchError, public, unburied
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class _Options(NamedTuple):
     fast_math: bool = False
     checks: bool = True
     group_size: int | None = None
+    occupancy: int | None = None
     remap: tuple[tuple[Any, Any], ...] = ()
 
     def changed(self, options: Mapping[str, Any]) -> _Options:
@@ -34,15 +36,17 @@ class _Options(NamedTuple):
         for name in ("fast_math", "checks"):
             if getattr(new, name) not in (True, False):
                 raise TypeError(f"`{name}` must be True or False, and not {getattr(new, name)!r}")
-        if new.group_size is not None:
-            new = new._replace(group_size=operator.index(new.group_size))
-            if not 0 < (new.group_size or 0) < 2**31:
-                raise ValueError(f"{new.group_size} is not a possible `group_size`")
+        hints: dict[str, Any] = {}
+        for name in ("group_size", "occupancy"):
+            if getattr(new, name) is not None:
+                hints[name] = operator.index(getattr(new, name))
+                if not 0 < hints[name] < 2**31:
+                    raise ValueError(f"{hints[name]} is not a possible `{name}`")
         if "remap" in options:
             if not isinstance(options["remap"] or {}, Mapping):
                 raise TypeError("`remap` must be a dict from functions to their replacements")
             new = new._replace(remap=tuple((options["remap"] or {}).items()))
-        return new._replace(fast_math=bool(new.fast_math), checks=bool(new.checks))
+        return new._replace(fast_math=bool(new.fast_math), checks=bool(new.checks), **hints)
 
 
 class _History:
@@ -131,21 +135,26 @@ class Kernel(_native.Launcher):
 
         `rank` is the number of axes of the index. By default it is the least with which the kernel compiles.
         """
-        if not isinstance(target, str | None):
-            raise TypeError(f'`target` must be a name such as "host" or "sm_90", and not {target!r}')
         if rank not in (None, 1, 2, 3):
             raise ValueError(f"an index has 1 to 3 axes, and not {rank!r}")
         kernel, errors = self if group_size is None else self.options(group_size=group_size), []
         for axes in [rank] if rank else (1, 2, 3):
-            job, translation = kernel._translate(_native.Binding(len(args), tuple(kwargs)), args, kwargs, axes, None)
             try:
-                compilation = _cache.find(job, target or launch_device(translation.arrays, None).target)
+                return CompiledKernel(*kernel._compile(args, kwargs, target, axes, None), kernel._options.group_size)
             except CompileError as error:
                 errors.append(error)
-            else:
-                self._note(compilation, translation, args)
-                return CompiledKernel(job, compilation.target, kernel._options.group_size)
         raise errors[0]
+
+    def _compile(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], target: object, rank: int, group: tuple[int, ...] | None
+    ) -> tuple[_cache.Job, str]:
+        """Gives the job, and the target's name."""
+        if not isinstance(target, str | None):
+            raise TypeError(f'`target` must be a name such as "host" or "sm_90", and not {target!r}')
+        job, translation = self._translate(_native.Binding(len(args), tuple(kwargs)), args, kwargs, rank, group)
+        compilation = _cache.find(job, target or launch_device(translation.arrays, None).target)
+        self._note(compilation, translation, args)
+        return job, compilation.target
 
     def _method_attribute(self, instance: object, name: str) -> Any:
         if name == "options":
@@ -164,6 +173,8 @@ class Kernel(_native.Launcher):
         binding = _native.Binding(len(args), tuple(kwargs))
         job, translation = self._translate(binding, args, kwargs, rank, group)
         device = launch_device(translation.arrays, stream)
+        if group is not None:
+            _check_group(self.__name__, rank, group, device)
         try:
             compilation = _cache.load(job, device)
         except CompileError as error:
@@ -185,7 +196,7 @@ class Kernel(_native.Launcher):
 
         function = args[0] if self._is_loop else self.function
         name = _name_of(function) if self._is_loop else self.__name__
-        options = Options(*self._options[:3])
+        options = Options(*self._options[:4])
         launch = Launch(name, function, args, kwargs, rank, group, options, self._is_method, self._is_loop)
         if _is_in_a_class(self.function):  # Another kernel of this function, with the same bindings, may be no method.
             binding.same(binding.attribute(binding.kernel(), "_is_method"), self._is_method)
@@ -204,6 +215,15 @@ class Kernel(_native.Launcher):
 
     def _note(self, compilation: _cache.Compilation, translation: Translation, args: tuple[Any, ...]) -> None:
         self._history.add(compilation, translation.facts, getattr(self.function, "__code__", None))
+
+
+def _check_group(name: str, rank: int, group: tuple[int, ...], device: Device) -> None:
+    if len(group) != rank:
+        raise LaunchError(f"`{name}` is launched with groups along {rank} axes, but their size has {len(group)}")
+    if (threads := math.prod(group)) > device.max_group_size:
+        raise LaunchError(
+            f"`{name}` is launched with groups of {threads} threads, but {device.id} allows {device.max_group_size}"
+        )
 
 
 def _is_in_a_class(function: object) -> bool:
@@ -256,6 +276,7 @@ def kernel(
     checks: bool = True,
     remap: Mapping[Any, Any] | None = None,
     group_size: int | None = None,
+    occupancy: int | None = None,
 ) -> Kernel: ...
 @overload
 def kernel(
@@ -264,13 +285,14 @@ def kernel(
     checks: bool = True,
     remap: Mapping[Any, Any] | None = None,
     group_size: int | None = None,
+    occupancy: int | None = None,
 ) -> Callable[[Callable[..., Any]], Kernel]: ...
 @public
 def kernel(function: Any = None, /, **options: Any) -> Any:
     """Makes a function a kernel, which `k[n](*args)` runs once for each index. The index is its first parameter.
 
     `fast_math` allows fusing, reordering and approximations, and `checks=False` turns bounds checks off. `remap`
-    replaces functions in this kernel alone. `group_size` is a hint that changes no result.
+    replaces functions in this kernel alone. `group_size` and `occupancy` are hints that change no result.
     """
     return _decorate(Kernel, function, options)
 

@@ -47,7 +47,8 @@ RACES = {
         kern.atomic.add(a, kern.group_id() if fix else 0, 1, scope="group")  # first
     """,
     "an-atomic-of-the-group-against-one-of-the-device": """
-        kern.atomic.add(a, 0, 1 if g < 64 or fix else 2) if g < 64 or not fix else 0  # first
+        if g < 64 or not fix:
+            kern.atomic.add(a, 0, 1)  # first
         if g == 0:
             kern.atomic.add(a, 0, 1, scope="group")  # second
     """,

@@ -1,4 +1,4 @@
-"""The Python blocks of the README and of the tutorial run, and print what the text blocks after them say."""
+"""The Python blocks of the README, the tutorial and the page on groups run, and print what the text blocks after them say."""
 
 import os
 import re
@@ -17,7 +17,7 @@ def without_places(text):
     return re.sub(r'File ".*?", line \d+|\S+\.py:\d+', "PLACE", text)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/groups.md"])
 def test_examples_print_what_the_page_says(page, tmp_path):
     sources, outputs = zip(*EXAMPLE.findall((ROOT / page).read_text(encoding="utf-8")), strict=True)
     script = tmp_path / "tutorial.py"

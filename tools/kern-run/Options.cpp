@@ -124,7 +124,7 @@ Options:
   --program NAME         the host-side program to run
   --extent N[,N...]      the kernel's index space: 1 to 3 axes, the slowest first
   --device D             cpu, cuda or cuda:N; by default KERN_DEVICE, else the fastest present
-  --group-size N[,N...]  the threads in a group, as a hint that changes no result
+  --group-size N[,N...]  the threads in a group: exact with explicit groups, which --extent then counts; else a hint
   --fast-math            allow fusing, reordering and hardware approximations
   --no-checks            leave out bounds checks
   --time                 print the device, the compile time and the kernel time

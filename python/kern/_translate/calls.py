@@ -27,6 +27,9 @@ def _source(name: str) -> str | None:
     if known in OPS and known not in AS_VALUES:
         names = ", ".join("xyz"[: OPS[known]])
         return f"lambda {names}: {known}({names})"
+    if known in INTRINSICS:
+        head = f"lambda {INTRINSICS[known].parameters}"
+        return f"{head}: {known}({', '.join(scopes.parameters(parse_function(f'{head}: None')))})"
     return AS_VALUES.get(known) or FORMULAS.get(known) or DEFINITIONS.get(known)
 
 
@@ -125,6 +128,8 @@ def _text(code: Expressions, node: ast.expr, what: str) -> str:
 def _intrinsic(code: Expressions, name: str, call: ast.Call) -> Value:
     signature = parse_function(f"lambda {INTRINSICS[name].parameters}: None")
     names = scopes.parameters(signature)
+    if any(isinstance(node, ast.Starred) for node in call.args):
+        return code.apply(code.entity(wrapper(name)), call)
     nodes = [*zip(names, call.args, strict=False), *((str(keyword.arg), keyword.value) for keyword in call.keywords)]
     given = {key: code.index(node) if key.endswith("index") else code.value(node) for key, node in nodes}
     defaults = {key: node for key, node in scopes.defaults(signature).items() if key not in given}

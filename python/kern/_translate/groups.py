@@ -58,7 +58,9 @@ def _store_vector(out: Writer, given: Mapping[str, Value]) -> Value:
 
 
 def _copy_async(out: Writer, given: Mapping[str, Value]) -> Value:
-    source, target = (_window(out, given[side], given[f"{side}_index"], given["count"]) for side in ("source", "target"))
+    source, target = (
+        _window(out, given[side], given[f"{side}_index"], given["count"]) for side in ("source", "target")
+    )
     out.statement(f"kern.copy_async {source}, {target}")
     return out.literal(None)
 

@@ -16,10 +16,11 @@ class Options:
     fast_math: bool = False
     checks: bool = True
     group_size: int | None = None
+    occupancy: int | None = None
 
     def attributes(self) -> list[str]:
-        group_size = [f"group_size = {self.group_size}"] * (self.group_size is not None)
-        return ["fast_math"] * self.fast_math + ["unchecked"] * (not self.checks) + group_size
+        hints = [f"{name} = {value}" for name in ("group_size", "occupancy") if (value := getattr(self, name))]
+        return ["fast_math"] * self.fast_math + ["unchecked"] * (not self.checks) + hints
 
 
 @dataclass(frozen=True)

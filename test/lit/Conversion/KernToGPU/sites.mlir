@@ -6,7 +6,7 @@
 // CHECK-LABEL: gpu.func @k$fast
 // CHECK: scf.if
 // CHECK: kern.mem.trap
-// CHECK: kern.mem.atomic_add
+// CHECK: kern.mem.atomic add
 kern.kernel @k[%i: si64](%ok: i1) {
   kern.assert %ok, "{} is odd"(%i) : i1, si64
   kern.print "fine"

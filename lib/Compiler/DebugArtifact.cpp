@@ -38,15 +38,18 @@ static LogicalResult prepareOps(ModuleOp module) {
 static LogicalResult makeEntries(ModuleOp module) {
   DenseMap<Attribute, SmallVector<LaunchOp>> launches;
   module.walk([&](LaunchOp launch) { launches[launch.getKernelAttr().getAttr()].push_back(launch); });
-  auto refuseForeignCode = [](Operation *op) -> WalkResult {
+  TargetDescription target = targetOf(module);
+  auto refuse = [&](Operation *op) -> WalkResult {
+    if (isa<AtomicOp>(op) && sizeOf(op->getResult(0).getType()) == 8 && !target.supports("i64_atomics"))
+      return op->emitError() << "an atomic of 64 bits needs i64_atomics, which " << target.architecture << " lacks";
     if (!isa<AsmOp, ExternOp>(op))
       return WalkResult::advance();
-    return op->emitError() << op->getName() << " is for CUDA, but the target is " << targetOf(op).architecture
+    return op->emitError() << op->getName() << " is for CUDA, but the target is " << target.architecture
                            << "; use it in a kern.remap rule with 'on \"cuda\"'";
   };
   SymbolTable symbols(module);
   for (KernelOp kernel : to_vector(module.getOps<KernelOp>())) {
-    if (kernel.walk(refuseForeignCode).wasInterrupted() || failed(checkLocalArrays(kernel)))
+    if (kernel.walk(refuse).wasInterrupted() || failed(checkLocalArrays(kernel)))
       return failure();
     if (kernel.getVariant())
       continue;

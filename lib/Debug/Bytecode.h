@@ -148,6 +148,7 @@ struct Kernel {
   uint32_t warpSize = 1;
   uint64_t localBytes = 0;
   uint64_t sharedLimit = 0;
+  bool hasForwardProgress = false;
   bool mayWait = false;         ///< It has atomics or an scf.while, so one group may wait for another.
   bool synchronizes = false;    ///< It has fences, or atomics that acquire or release.
   bool loadsAtomically = false; ///< It has atomic loads, which may miss a write.

@@ -22,6 +22,9 @@ bool Machine::covers(const Clock &clock, const Access &access) const {
 bool Machine::precedes(const Access &access, const Thread &thread) const {
   const Group &group = *thread.group;
   uint64_t number = access.thread - group.firstKey;
+  // Every barrier and release ends a time, so what another thread did in this one cannot be ordered.
+  if (number < group.size && access.time == group.time && group.time != UINT32_MAX)
+    return access.thread == thread.key;
   return access.thread == thread.key || (number < group.size && access.time <= group.barrierTime) ||
          (number - thread.warp->first < thread.warp->size && access.time <= thread.warp->barrierTime) ||
          covers(thread.known, access);

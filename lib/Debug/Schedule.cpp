@@ -127,6 +127,10 @@ bool Machine::isIdle(const Thread &thread) const { return thread.idleSince == ch
 bool Machine::checkProgress(const Thread &thread) {
   if (!isIdle(thread) || !std::has_single_bit(thread.idleTurns))
     return true;
+  if (!kernel.hasForwardProgress)
+    return reportFinding(thread.idlePlace,
+                         "possible deadlock: " + describeThread(thread.key) +
+                             " waits for another in this loop, but the target lacks forward_progress");
   for (const Group &group : groups)
     if (!llvm::all_of(group.ready, [&](const Thread *other) { return isIdle(*other); }))
       return true;

@@ -225,6 +225,7 @@ FailureOr<Kernel> Translator::run() {
   kernel.name = sourceName(source.getSymName());
   kernel.rank = source.getRank();
   kernel.sharedLimit = target.sharedBytes;
+  kernel.hasForwardProgress = target.supports("forward_progress");
   if (source.hasGroups()) {
     if (failed(requireGroupFits(source.getLoc(), source.getGroupShapeAttr(), target)))
       return failure();

@@ -49,6 +49,14 @@ def test_it_takes_on_the_limits_of_a_target(name, warp, threads, kibibytes):
             measure[1, threads](out, (kibibytes << 10) + 1)
 
 
+def test_a_feature_that_the_target_lacks(suspect):
+    kernel = suspect("kern.atomic.add(a if fix else a.view(i64), 0, 1)")
+    with kern.device("debug:vulkan"):
+        assert kernel.run(True)[0] == 128
+        with pytest.raises(kern.CompileError, match="i64_atomics"):
+            kernel.run(False)
+
+
 def test_rules_for_cuda_do_not_apply_and_ptx_is_refused():
     def twice(x):
         return 2 * x
@@ -147,7 +155,9 @@ assert "libkern-compiler" not in open("/proc/self/maps").read()"""
 
 
 def test_a_runtime_without_the_compiler_says_why_it_is_absent(tmp_path):
-    (runtime,) = {line.split(None, 5)[5] for line in Path("/proc/self/maps").read_text().splitlines() if "libkern-runtime" in line}
+    (runtime,) = {
+        line.split(None, 5)[5] for line in Path("/proc/self/maps").read_text().splitlines() if "libkern-runtime" in line
+    }
     code = """import ctypes, sys
 runtime = ctypes.CDLL(sys.argv[1])
 runtime.kern_last_error.restype = ctypes.c_char_p

@@ -122,7 +122,9 @@ RULES = {
         'kern.fence("group"); tell()', 'wait(); kern.fence("group")', receiver="(63 if fix else 64)"
     ),
     "atomics-of-the-group-order-within-it": message(
-        'tell(order="release" if fix else "relaxed", scope="group")', 'wait(order="acquire", scope="group")', receiver=63
+        'tell(order="release" if fix else "relaxed", scope="group")',
+        'wait(order="acquire", scope="group")',
+        receiver=63,
     ),
     "a-change-continues-a-release-and-a-store-ends-it": message(
         'tell(order="release")',

@@ -2,6 +2,8 @@
 
 import pytest
 
+import kern
+
 DISAGREEMENTS = {
     "the-same-barrier-in-different-iterations": """
         for k in range(2):
@@ -143,3 +145,9 @@ def test_a_long_wait_is_no_deadlock(suspect, seeds, name):
     kernel = suspect(LONG_WAITS[name])
     for _ in seeds(3):
         assert kernel.run(True)[0] == 1
+
+
+def test_waiting_where_the_target_promises_no_progress(suspect):
+    kernel = suspect(LONG_WAITS["for-a-thread-that-computes"])
+    with kern.device("debug:vulkan"), pytest.raises(kern.KernelError, match="lacks forward_progress"):
+        kernel.run(True)

@@ -105,6 +105,27 @@ TEST_F(Cuda, PassesTheBoxAndThenTheWords) {
                         KERN_ERROR_LAUNCH, "loaded on cuda:0, but the stream is on cuda:1"));
 }
 
+TEST_F(Cuda, AnExplicitGroupIsOneRowWithItsSharedMemory) {
+  Spec spec = ptx(2, 1, {{Scalar::I64}});
+  spec.kernels[0].hasGroups = true;
+  spec.kernels[0].groupSize = 96;
+  spec.launches[0].sharedBytes = spec.launches[0].words.back();
+  Loaded kernel(spec, "cuda");
+  EXPECT_TRUE(failsWith(kernel.launch({1, 1}, {signedNumber(200'001)}), KERN_ERROR_LAUNCH, "gives a group 200000"));
+  EXPECT_TRUE(failsWith(kernel.launch({1, 1}, {signedNumber(-1)}), KERN_ERROR_LAUNCH, "negative"));
+  must(kernel.launch({70'000, 3}, {signedNumber(200'000)}));
+  must(kernel.wait());
+  ASSERT_EQ(launches.size(), 2U);
+  EXPECT_THAT(launches[0].group, ElementsAre(96, 1, 1));
+  EXPECT_THAT(launches[0].grid, ElementsAre(3, 65'535, 1));
+  EXPECT_EQ(launches[0].sharedBytes, 200'000U);
+  EXPECT_THAT(launches[1].grid, ElementsAre(3, 4'465, 1));
+  EXPECT_EQ(launches[1].parameters[0], 65'535U);
+
+  spec.kernels[0].groupSize = 2048;
+  EXPECT_TRUE(failsWith(Loaded(spec, "cuda").launch({1, 1}, {signedNumber(0)}), KERN_ERROR_LAUNCH, "allows 1024"));
+}
+
 TEST_F(Cuda, GroupsFitNarrowAxes) {
   run(ptx(2), {1000, 7});
   EXPECT_THAT(launches.at(0).group, ElementsAre(2, 128, 1));

@@ -20,13 +20,13 @@ std::string Spec::build() const {
   std::vector<flatbuffers::Offset<Launch>> launchList;
   launchList.reserve(launches.size());
   for (const LaunchSpec &launch : launches)
-    launchList.push_back(CreateLaunchDirect(builder, launch.kernel, &launch.extents, &launch.words));
+    launchList.push_back(CreateLaunchDirect(builder, launch.kernel, &launch.extents, &launch.words, launch.sharedBytes));
   std::vector entries = {CreateEntryDirect(builder, "k", rank, &parameterList, registerCount, &steps, &launchList)};
   std::vector<flatbuffers::Offset<Kernel>> kernelList;
   kernelList.reserve(kernels.size());
   for (const KernelSpec &k : kernels)
     kernelList.push_back(CreateKernelDirect(builder, k.symbol.c_str(), k.rank, k.wordCount, k.groupSize, k.width,
-                                            k.cost, k.prints, k.deferred));
+                                            k.cost, k.prints, k.deferred, k.hasGroups, k.frameBytes));
   std::vector<flatbuffers::Offset<Site>> siteList;
   std::vector trace = {CreateLocationDirect(builder, "k.py", 7, 3), CreateLocationDirect(builder, "main.py", 20)};
   for (const SiteSpec &site : sites) {

@@ -37,12 +37,15 @@ struct KernelSpec {
   uint32_t cost = 1;
   bool prints = false;
   bool deferred = false;
+  bool hasGroups = false;
+  uint64_t frameBytes = 0;
 };
 
 struct LaunchSpec {
   uint32_t kernel = 0;
   std::vector<uint32_t> extents;
   std::vector<uint32_t> words;
+  uint32_t sharedBytes = 0;
 };
 
 /// In kernel "k", at "k.py:7:3", called from "main.py:20".

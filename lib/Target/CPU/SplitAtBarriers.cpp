@@ -198,7 +198,7 @@ private:
 
     OpBuilder::InsertionGuard guard(builder);
     current.clear();
-    enterWarps();
+    enterWarps(stretch.size() == 1 && exports.empty() && !tally ? warpsTaking(stretch.front()) : Value());
     for (MemLocalOp local : copied)
       copyArray(local, /*toFrame=*/false);
     for (Operation *op : stretch)
@@ -215,10 +215,33 @@ private:
     ownSlots.assign(exports.begin(), exports.end());
   }
 
-  void enterWarps() {
+  /// For a branch such as `if t < step` or `if warp == 0`, a number of warps past which none takes it. Else null.
+  Value warpsTaking(Operation *op) {
+    using enum arith::CmpIPredicate;
+    auto branch = dyn_cast<scf::IfOp>(op);
+    auto test = branch && !branch.elseBlock() ? branch.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+    if (!test || !is_contained({slt, eq}, test.getPredicate()) || !common.contains(test.getRhs()) ||
+        test.getLhs().getType().getIntOrFloatBitWidth() < 32)
+      return {};
+    Operation *place = test.getLhs().getDefiningOp();
+    while (isa_and_present<arith::TruncIOp, arith::IndexCastOp>(place))
+      place = place->getOperand(0).getDefiningOp();
+    if (!isa_and_present<gpu::ThreadIdOp, gpu::SubgroupIdOp>(place))
+      return {};
+    int64_t unit = isa<gpu::ThreadIdOp>(place) ? layout.warpSize : 1;
+    Value bound = common.lookup(test.getRhs());
+    bound = bound.getType() == lane.getType() ? bound : builder.createOrFold<arith::ExtSIOp>(loc, lane.getType(), bound);
+    bound = builder.createOrFold<arith::MinSIOp>(loc, bound, frame.number(layout.threads));
+    bound = builder.createOrFold<arith::DivSIOp>(
+        loc, frame.add(bound, frame.number(unit - (test.getPredicate() == slt))), frame.number(unit));
+    return builder.createOrFold<arith::MinSIOp>(loc, bound, frame.number(layout.warps));
+  }
+
+  /// `count` is null for all of them.
+  void enterWarps(Value count) {
     warp = frame.number(0);
     if (layout.warps > 1) {
-      auto loop = scf::ForOp::create(builder, loc, warp, frame.number(layout.warps), frame.number(1));
+      auto loop = scf::ForOp::create(builder, loc, warp, count ? count : frame.number(layout.warps), frame.number(1));
       builder.setInsertionPointToStart(loop.getBody());
       warp = loop.getInductionVar();
     }

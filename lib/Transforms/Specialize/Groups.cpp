@@ -164,7 +164,7 @@ Interpreter::Result Interpreter::combine(Operation &op, const Abstract &value, c
                                  [&](unsigned n) -> Attribute { return builder.getStringAttr("x" + Twine(n)); });
       OpBuilder apart(builder.getContext());
       auto made = FuncOp::create(apart, start, "operator", builder.getArrayAttr(names),
-                                 builder.getTypeArrayAttr(combined.getType()));
+                                 builder.getTypeArrayAttr(combined.getType()), nullptr, false, nullptr, nullptr);
       made.getBodyRegion().takeBody(holder.getRegion());
       engine.insert(made, "operator");
       function = FlatSymbolRefAttr::get(made);

@@ -132,7 +132,10 @@ nb::object fetch(const Step &step, const Call &call, const Registers &registers)
   }
 }
 
+/// The length of a class is the number of its own attributes.
 bool hasLength(PyObject *value, Py_ssize_t length) {
+  if (PyType_Check(value) && PyType_HasFeature(reinterpret_cast<PyTypeObject *>(value), Py_TPFLAGS_HEAPTYPE))
+    value = reinterpret_cast<PyTypeObject *>(value)->tp_dict;
   if (PyDict_Check(value))
     return PyDict_GET_SIZE(value) == length;
   return (PyTuple_Check(value) || PyList_Check(value)) && PySequence_Fast_GET_SIZE(value) == length;
@@ -149,6 +152,8 @@ bool passes(const Step &step, const Binding &binding, const Registers &registers
     return value != step.operand.ptr();
   case Op::Alias:
     return value == registers[step.number].ptr();
+  case Op::Distinct:
+    return value != registers[step.number].ptr();
   case Op::Equal:
     return sameValue(value, step.operand.ptr());
   case Op::Length:

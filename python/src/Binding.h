@@ -53,6 +53,7 @@ struct Step {
     SameWeakly,
     NotSame,
     Alias,
+    Distinct,
     Equal,
     Length,
     Array,

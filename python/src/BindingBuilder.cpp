@@ -174,6 +174,10 @@ void defineBindings(nb::module_ &module) {
       .def("not_same", guardWith(Op::NotSame), source, value)
       .def("alias", [](Binding &self, size_t one,
                        size_t other) { self.steps.push_back({Op::Alias, checked(self, one), checked(self, other)}); })
+      .def("distinct",
+           [](Binding &self, size_t one, size_t other) {
+             self.steps.push_back({Op::Distinct, checked(self, one), checked(self, other)});
+           })
       .def("equal", guardWith(Op::Equal), source, value)
       .def("exact_type", [](Binding &self, size_t held, nb::handle type) { same(self, typeOf(self, held), type); })
       .def("length", [](Binding &self, size_t held,

@@ -17,6 +17,8 @@ import kern
 from kern import f32, i32, i64
 from kern._live import entry
 
+pytestmark = pytest.mark.filterwarnings("ignore:the kernel `call` has been compiled")
+
 SCALE = 2
 TABLE = np.array([1, 2, 3])
 
@@ -138,6 +140,10 @@ def test_lists_and_dicts_are_never_stale():
     assert result(fn) == 117
     options["bias"] = 0
     assert result(fn) == 107
+    asked = lambda x: len(options) + 10 * ("bias" in options) + (100 if options else 0)  # noqa: E731
+    assert result(asked) == 112
+    options.clear()
+    assert result(asked) == 0
 
 
 def test_a_captured_struct_that_changes_in_place():
@@ -225,6 +231,41 @@ def test_closures_that_were_one_object_may_be_two():
     assert result(fn) == 202
     second = adder(2)
     assert result(fn) == 203
+
+
+def test_closures_that_were_two_objects_may_be_one():
+    def make():
+        return lambda: 1
+
+    def fn(x):
+        return first is second
+
+    first, second = make(), make()
+    assert result(fn) == 0
+    second = first
+    assert result(fn) == 1
+
+
+def test_an_operator_that_is_added_later():
+    class Plain:
+        pass
+
+    class Derived(Plain):
+        pass
+
+    def fn(x):
+        return 1 if thing else 2
+
+    thing = Derived()
+    assert result(fn) == 1
+    Plain.__bool__ = lambda self: False
+    assert result(fn) == 2
+
+
+def test_a_kernel_calls_the_function_of_another():
+    out = np.zeros(1, i64)
+    kern.parallel_for(1, lambda i: call.function(i, out, lambda x: x + 6))
+    assert out[0] == 7
 
 
 def test_no_array_is_kept_alive():
@@ -329,12 +370,12 @@ def test_a_replacement_can_call_what_it_replaces_and_capture_arrays():
 
 def test_a_function_of_c_gets_a_definition():
     def body(i, out):
-        out[i] = math.ulp(2) + ord(3)
+        out[i] = math.fsum(2) + ord(3)
 
     out = np.zeros(1, i64)
-    with pytest.raises(kern.CompileError, match="math.ulp"):
+    with pytest.raises(kern.CompileError, match="math.fsum"):
         kern.kernel(body)[1](out)
-    kern.kernel(body, remap={math.ulp: abs, ord: functools.partial(kern.mul, 10)})[1](out)
+    kern.kernel(body, remap={math.fsum: abs, ord: functools.partial(kern.mul, 10)})[1](out)
     assert out[0] == 32
 
 

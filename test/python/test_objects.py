@@ -194,7 +194,7 @@ def test_a_change_that_the_host_would_not_see_is_refused():
 def test_attributes_that_a_kernel_does_not_use():
     class Simulation:
         def __init__(self):
-            self.data, self.history = np.zeros(2, i64), []
+            self.data, self.history, self.real = np.zeros(2, i64), [], 2**80
             self.shape, self.size, self.ndim, self.T = np.array(["text"]), {1}, [], [0] * 10**6
             self.ndim += [self.ndim] * 2
 
@@ -208,7 +208,7 @@ def test_attributes_that_a_kernel_does_not_use():
 
         @kern.kernel
         def step(self, i):
-            data = self.data
+            data = self.data if True else self.data.real
             data[i] += data.shape[0] + data.size + data.T.ndim + (data.dtype == i64)
 
     simulation = Simulation()

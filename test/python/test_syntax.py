@@ -42,7 +42,7 @@ def generators(a, b):
     squares = tuple(j * j + b for j in range(4))
     nested = sum(j * k for j in range(a) if j % 2 for k in range(b) if k != 1)
     extremes = max(NUMBERS[j] - a for j in range(4) if j != b), min([v * w for v, w in zip(NUMBERS, (a, b))])
-    return x, y, squares[a % 4], nested, *extremes, math.prod(v + 1 for v in (a, b))
+    return x, y, squares[a % 4], nested, *extremes, math.prod(v + 1 for v in (a, b)), max(map(abs, (a, -b)))
 
 
 def any_and_all_stop_early(a, b):
@@ -138,7 +138,9 @@ def float_math(a, b):
     x, y = a / 8, b / 8
     lengths = math.hypot(3 * x, 4 * x, 12 * x), math.dist((x, 0), (4 * x, 4 * x))
     close = math.isclose(x, y, abs_tol=0.2), np.isclose(x, y)
-    return *lengths, *close, round(x, 1), np.round(x * 100, -1), np.logaddexp(x, y), np.heaviside(x - y, 0.5)
+    steps = math.ulp(x), math.ulp(np.finfo(float).max), np.spacing(-x), np.nan_to_num(x if a else -math.inf)
+    smooth = np.logaddexp(x, y), np.logaddexp2(x, y), np.sinc(x)
+    return *lengths, *close, *steps, *smooth, round(x, 1), np.round(x * 100, -1), np.heaviside(x - y, 0.5)
 
 
 def limits(a, b):
@@ -147,7 +149,8 @@ def limits(a, b):
 
 
 def membership(a, b):
-    return a in {1, 3}, a in [b, 2], a not in range(2, 4), type(a) is i64, +a
+    kinds = isinstance(None, int | None), isinstance(True, int), callable(abs), callable(a)
+    return a in {1, 3}, a in [b, 2], a not in range(2, 4), type(a) is i64, +a, *kinds
 
 
 def early_defaults(a, b):

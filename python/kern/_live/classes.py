@@ -29,6 +29,9 @@ from . import dtypes, functions, reader
 from .trace import Place
 from .values import record
 
+_HEAP_TYPE = 1 << 9
+_DICT_METHODS = {"op.len": "lambda d: len(d['op.keys'])", "op.contains": "lambda d, key: key in d['op.keys']"}
+
 
 def declared(cls: type, name: str) -> object:
     """The attribute as it stands in the class or a base, or MISSING."""
@@ -70,10 +73,13 @@ class LiveClass(Object):
         self.is_used = self.has_operands = self.is_struct
         self.receivers: set[str] = set()  # What its methods call their first parameter.
         self._is_named = False  # Whether code has the class itself as a value.
+        self._is_watched = False
         self._cls, self._place = cls, place
         place.trace.holders.append(self)
         self._members: dict[str, Entity] = {}
         self._table = Class(self.symbol)
+        for name, text in _DICT_METHODS.items() if cls is dict else ():
+            self._table.methods[name] = Function(name, parse_function(text), BUILTINS)
         self._done: set[str] = set()
 
     def emit(self, code: Expressions) -> Value:
@@ -97,6 +103,9 @@ class LiveClass(Object):
         for name in [*sorted(trace.attributes), *(SPECIAL_METHODS if self.has_operands else ())]:
             if name not in self._done and self._add(name):
                 self._done.add(name)
+        if self.has_operands and not self._is_watched:
+            self._is_watched = True
+            self._guard_absent_operators()
         if self._is_named and "__init__" not in self._done:
             self._done.add("__init__")
             self._add_constructor()
@@ -107,6 +116,12 @@ class LiveClass(Object):
         if bases := [symbol(ancestor.symbol) for ancestor in ancestors if ancestor.is_used]:
             table.attributes["bases"] = f"[{', '.join(bases)}]"
         trace.add_class(table)
+
+    def _guard_absent_operators(self) -> None:
+        """One that is added later, such as `__iadd__`, can change the meaning of code that compiles without it."""
+        for position, base in enumerate(self._cls.__mro__):
+            if base.__flags__ & _HEAP_TYPE and base.__module__.partition(".")[0] not in ("enum", "kern", "typing"):
+                (self._place.attribute("__mro__").item(position) if position else self._place).length(vars(base))
 
     def _traits(self) -> list[str]:
         cls = self._cls

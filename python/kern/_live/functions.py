@@ -21,6 +21,7 @@ from . import dtypes, reader
 from .trace import Place, Trace
 from .values import Closure, Items
 
+_MOST_FUNCTIONS = 1000  # A call of some large library by mistake must fail soon.
 _HOST_MODULES = {f"kern._{name}" for name in ("arrays", "cache", "devices", "kernel", "remap", "source", "struct")}
 
 
@@ -89,6 +90,10 @@ def _function(value: FunctionType, place: Place) -> Function:
     place.exact_type(value)
     place.attribute("__code__").same(code)
     place.note(f"{code.co_qualname} of line {code.co_firstlineno}")
+    twins = trace.functions.setdefault(id(code), [])  # Each has its own symbol, so `is` tells them apart.
+    for twin in twins:
+        trace.binding.distinct(place.register, twin)
+    twins.append(place.register)
     if id(value) in trace.rules:
         place.same(value)
     for subject, _ in trace.rules.values():
@@ -97,6 +102,8 @@ def _function(value: FunctionType, place: Place) -> Function:
     try:
         if getattr(inspect.unwrap(value), "__globals__", {}).get("__name__") in _HOST_MODULES:
             raise CompileError(f"`{value.__qualname__}` runs only on the host; a kernel's own arrays are `kern.local`")
+        if len(trace.functions) > _MOST_FUNCTIONS:
+            raise CompileError(f"the kernel names more than {_MOST_FUNCTIONS} functions, `{code.co_name}` among them")
         node, file = _source.find(code, value.__globals__)
     except CompileError as error:
         made = refusing(code.co_name, error.cause)

@@ -64,6 +64,9 @@ def _read(value: Any, place: Place) -> Entity:
     if isinstance(value, np.number | np.bool):
         text = dtypes.type_text(trace, value.dtype)
         return read_number(value, place, text) if place.run_time else _constant(value, value, place)
+    if isinstance(value, int) and place.run_time and place.depth and not -(2**63) <= value < 2**63:
+        place.equal(value)  # It may be an attribute that the kernel does not use.
+        return Unusable(f"`{place.label}` is {value}, which does not fit in i64; make it a `kern.u64`")
     for kind, text in _NUMBER_TYPES.items():
         if isinstance(value, kind):
             return read_number(value, place, text) if place.run_time else _constant(value, kind(value), place)
@@ -145,6 +148,15 @@ def take_room(place: Place, count: int) -> None:
     place.trace.parts += count
 
 
+class _Kernel(Unusable):
+    def __init__(self, kernel: Any, place: Place) -> None:
+        super().__init__(f"`{place.label}` is a kernel, which only the host can launch; call its `.function`")
+        self._function = functools.cache(lambda: read(kernel.function, place.attribute("function")))
+
+    def member(self, name: str) -> Entity | None:
+        return self._function() if name == "function" else None
+
+
 def _callable(value: Any, place: Place) -> Entity | None:
     if isinstance(value, FunctionType):
         return functions.function(value, place)
@@ -157,7 +169,8 @@ def _callable(value: Any, place: Place) -> Entity | None:
     if type(value) is functools.partial:
         return functions.partial(value, place)
     if isinstance(value, _native.Launcher):
-        raise Unsupported(f"`{place.label}` is a kernel, which only the host can launch; call its `.function`")
+        place.exact_type(value)
+        return _Kernel(value, place)
     if id(value) in place.trace.rules:
         return functions.opaque(value, place)
     if not isinstance(classes.declared(type(value), "__call__"), WrapperDescriptorType):

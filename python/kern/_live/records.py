@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import dataclasses
 import difflib
 import enum
@@ -11,7 +12,7 @@ from typing import Any
 
 from .. import _native
 from .._translate.expressions import Expressions
-from .._translate.names import Entity
+from .._translate.names import BUILTINS, Constant, Entity
 from .._translate.text import Unsupported, Value
 from . import classes, reader
 from .trace import Place
@@ -123,10 +124,14 @@ def dictionary(value: dict[Any, Any], place: Place) -> Entity:
     items = dict(value)
     if not all(type(key) is str for key in items):
         raise Unsupported(f"`{place.label}` is a dict with keys that are not strings, which kernels cannot use")
+    if any(isinstance(item, ModuleType) for item in items.values()):  # From there, all of a program can be reached.
+        raise Unsupported(f"`{place.label}` is a dict that holds modules, which kernels cannot use")
     reader.take_room(place, len(items))
     place.exact_type(value)
     place.length(items)
     place.note(f"{len(items)} items")
     table = classes.live_class(dict, place.type())
     table.is_used = True
-    return _Dictionary({key: reader.read(item, place.entry(key)) for key, item in items.items()}, table.symbol)
+    fields = {key: reader.read(items[key], place.entry(key)) for key in sorted(items)}
+    keys = Constant(ast.Tuple([*map(ast.Constant, fields)]), BUILTINS)
+    return _Dictionary({**fields, "op.keys": keys}, table.symbol)

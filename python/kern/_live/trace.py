@@ -90,6 +90,7 @@ class Trace(ModuleTranslator):
         self.arrays: list[object] = []
         self.provided: dict[Composite, str] = {}  # What functions take from the kernel, and by which key.
         self.classes: dict[type, LiveClass] = {}
+        self.functions: dict[int, list[int]] = {}  # For the id of each code object, the registers of its functions.
         self.facts: dict[str, str] = {}  # What was compiled in, to tell why a kernel is compiled so often.
         self.subjects: dict[Function, int | str] = {}  # The functions that have rules, each with its key in `rules`.
         self.values_read = 0

@@ -9,7 +9,19 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from . import scopes
-from .iteration import ANY, Comprehension, arguments, as_tuple, each, fold, range_of, sequence, visitor, with_start
+from .iteration import (
+    ANY,
+    Comprehension,
+    arguments,
+    as_comprehension,
+    as_tuple,
+    each,
+    fold,
+    range_of,
+    sequence,
+    visitor,
+    with_start,
+)
 from .names import BUILTINS, Constant, Entity, External, Function, parse_function, type_of
 from .prelude import DEFINITIONS
 from .spellings import AS_VALUES, FORMULAS, LIMITS, OPS, TYPE_CLASSES, VALUE_CLASSES, canonical
@@ -56,6 +68,8 @@ def call_builtin(code: Expressions, name: str, call: ast.Call) -> Value:
         return code.formula(formula, *code.values(arguments(call, name, count)))
     if name.startswith("libclc."):
         return code.out.value(f"kern.call {symbol(name)}({', '.join(code.values(arguments(call, name, 0, ANY)))})")
+    if known == "map":
+        raise Unsupported("`map` is supported only within `sum`, `min`, `max`, `any`, `all` and `tuple`")
     if known in ("enumerate", "zip", "kern.unroll"):
         raise Unsupported(f"`{name}` is supported only where its items are looped over, as in `for`")
     makes_array = name.startswith("numpy.") and name[6:].removesuffix("_like") in _MAKE_ARRAYS
@@ -91,6 +105,8 @@ def instance_of(code: Expressions, value: Value, classes: ast.expr, is_type: boo
         parts = classes.elts if isinstance(classes, ast.Tuple) else [classes.left, classes.right]
         tests = [instance_of(code, value, part, is_type) for part in parts]
         return reduce(lambda x, y: out.op("or", x, y), tests, out.literal(False))
+    if isinstance(classes, ast.Constant) and classes.value is None:
+        return out.op("same", value, out.literal(None))
     entity = code.resolve(classes)
     if isinstance(entity, Constant):
         tested = ast.Call(ast.Name("the test"), [ast.Name("the value"), entity.node], [])
@@ -101,6 +117,8 @@ def instance_of(code: Expressions, value: Value, classes: ast.expr, is_type: boo
     if name in VALUE_CLASSES:
         return out.isa(value, VALUE_CLASSES[name])
     kind = value if is_type else out.op("typeof", value)
+    if name == "int":
+        return code.formula("lambda kind: kind is kern.i64 or kind is bool", kind)
     return out.isa(kind, TYPE_CLASSES[name]) if name in TYPE_CLASSES else out.op("extends", kind, code.value(classes))
 
 
@@ -132,7 +150,7 @@ def _extreme(code: Expressions, name: str, call: ast.Call) -> Value:
     if len(nodes) > 1:
         return reduce(lambda x, y: out.op(op, x, y), code.values(nodes))
     label, empty = f"the result of {name}", quote(f"{name}() of an empty sequence")
-    if not isinstance(nodes[0], Comprehension):
+    if not isinstance(as_comprehension(code, nodes[0]), Comprehension):
         items = sequence(code, nodes[0])
         for part in (items.driver, *items.others):
             out.statement(f"kern.assert {out.cast(out.length(part), 'i1')}, {empty}")

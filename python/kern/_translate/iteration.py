@@ -164,24 +164,34 @@ def each(out: Writer, items: Sequence) -> Visitor:
     return visit
 
 
+def as_comprehension(code: Expressions, node: ast.expr) -> ast.expr:
+    """A call of `map` as a generator expression. Anything else stays as it is."""
+    if not isinstance(node, ast.Call) or code.called(node) != "map":
+        return node
+    function, items = arguments(node, "map", 2)
+    item = ast.copy_location(ast.Name("the item"), items)
+    call = ast.copy_location(ast.Call(function, [item], []), node)
+    return ast.copy_location(ast.GeneratorExp(call, [ast.comprehension(item, items, [], 0)]), node)
+
+
 def visitor(
     code: Expressions, node: ast.expr, unroll: bool = False, done: Callable[[], Value] | None = None
 ) -> Visitor:
     """Visits the items of a sequence or a comprehension. A generator expression is left as soon as `done` holds."""
-    out = code.out
+    out, source = code.out, as_comprehension(code, node)
 
     def items_of(node: ast.expr) -> Sequence:
         items = sequence(code, node)
         return replace(items, unroll=items.unroll or unroll)
 
-    if not isinstance(node, Comprehension):
-        return each(out, items_of(node))
+    if not isinstance(source, Comprehension):
+        return each(out, items_of(source))
 
     def visit(body: Callable[[Value], None], depth: int = 0) -> None:
-        if depth == len(node.generators):
-            body(code.value(node.elt))
+        if depth == len(source.generators):
+            body(code.value(source.elt))
             return
-        clause, outer = node.generators[depth], code.given
+        clause, outer = source.generators[depth], code.given
         try:
             with loop(out, items_of(clause.iter)) as item:
                 code.given = {**outer, **_targets(code, clause.target, item)}
@@ -189,7 +199,7 @@ def visitor(
                     for condition in clause.ifs:
                         conditions.enter_context(out.region(f"kern.if {code.truth(condition)}"))
                     visit(body, depth + 1)
-                if done and isinstance(node, ast.GeneratorExp):
+                if done and isinstance(source, ast.GeneratorExp):
                     with out.region(f"kern.if {done()}"):
                         out.statement("kern.break")
         finally:

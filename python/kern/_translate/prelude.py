@@ -81,7 +81,12 @@ def isclose(a, b, rtol=1e-5, atol=1e-8, equal_nan=False):
     "numpy.logaddexp": """
 def logaddexp(x, y):
     high, low = max(x, y), min(x, y)
-    return high + (0.6931471805599453 if x == y else kern.log1p(kern.exp(low - high if low < high else high)))
+    return high + (0.6931471805599453 if x == y else kern.log1p(kern.exp(low - high)))
+""",
+    "numpy.logaddexp2": """
+def logaddexp2(x, y):
+    high, low = max(x, y), min(x, y)
+    return high + (1 if x == y else 1.4426950408889634 * kern.log1p(kern.exp2(low - high)))
 """,
     "numpy.sum": """
 def sum(x):

@@ -91,6 +91,15 @@ FORMULAS = {
     "numpy.bitwise_count": "lambda x: kern.u8(kern.popcount(abs(x)))",
     "numpy.float_power": "lambda x, y: kern.f64(x) ** kern.f64(y)",
     "numpy.heaviside": "lambda x, y: kern.where(x != x, x, kern.where(x == 0, y, kern.typeof(x)(x > 0)))",
+    "math.ulp": "lambda x: numpy.spacing(abs(x)) if kern.isfinite(numpy.spacing(x))"
+    " else abs(x) if kern.isinf(x) else abs(x) - kern.nextafter(abs(x), 0)",
+    "numpy.spacing": "lambda x: kern.nextafter(x, kern.where(x < 0, -math.inf, math.inf)) - x",
+    "numpy.sinc": "lambda x: kern.sin(math.pi * x) / (math.pi * x) if x != 0 else 1",
+    "numpy.conjugate": "lambda x: x",
+    "numpy.nan_to_num": "lambda x: numpy.clip(x if x == x else 0, numpy.finfo(x).min, numpy.finfo(x).max)"
+    " if isinstance(x, kern.Float) else x",
+    "iter": "lambda items: items",
+    "callable": "lambda x: isinstance(x, kern._Function | type) or hasattr(x, 'op.call')",
     "numpy.ravel": "lambda x: x.reshape(-1)",
     "numpy.transpose": "lambda x: x.T",
     "kern.const": "lambda x: x",
@@ -156,11 +165,19 @@ TYPE_CLASSES = {
     "numpy.ndarray": "view",
 }
 # These are about the value itself, and not its type.
-VALUE_CLASSES = {"tuple": "tuple", "str": "string", "type": "type", "kern.Const": "constant", "kern._Weak": "weak"}
+VALUE_CLASSES = {
+    "tuple": "tuple",
+    "str": "string",
+    "type": "type",
+    "kern.Const": "constant",
+    "kern._Weak": "weak",
+    "kern._Function": "function",
+}
 
 _BINARY_OPERATORS = "add sub mul truediv:div floordiv mod pow lshift:shl rshift:shr and or xor matmul"
 _OTHER_OPERATORS = (
-    "neg pos invert:not abs eq ne lt le gt ge getitem:load setitem:store call len bool:truth int float index contains"
+    "iter:items neg pos invert:not abs eq ne lt le gt ge getitem:load setitem:store call len "
+    "bool:truth int float index contains"
 )
 
 # The name that each of Python's special methods has in a `kern.class`.

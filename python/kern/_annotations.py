@@ -118,6 +118,11 @@ def _read(annotation: Any, function: FunctionType) -> Constraint | None:
         return _read(arguments[0], function)
     if type(annotation).__name__ == "TypeAliasType":
         return _read(annotation.__value__, function)
+    if type(origin).__name__ == "TypeAliasType":
+        alias: Any = origin
+        given, value = dict(zip(alias.__type_params__, arguments, strict=False)), alias.__value__
+        variables = tuple(given.get(variable, variable) for variable in getattr(value, "__parameters__", ()))
+        return _read(value[variables] if typing.get_origin(value) is _VIEW and variables else None, function)
     if origin in (typing.Union, UnionType):
         return _either([_read(part, function) for part in arguments if part is not NoneType], NoneType in arguments)
     if annotation is _CONST:

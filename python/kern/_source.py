@@ -143,6 +143,4 @@ def _why_not(code: CodeType, has_text: bool) -> str:
         reason = "this REPL keeps no text (Python's own does from 3.13)"
     else:
         reason = "Python keeps no text that is given to `exec`, `eval` or `compile`"
-    return (
-        f"{subject} is needed to compile it, but {reason}. Put it in a file, or run it with `kern.source(text)`"
-    )
+    return f"{subject} is needed to compile it, but {reason}. Put it in a file, or run it with `kern.source(text)`"

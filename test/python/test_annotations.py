@@ -1,5 +1,7 @@
 """What annotations demand of arguments, however they are written."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -63,6 +65,14 @@ def test_other_annotations_mean_nothing(future):
 def test_a_constraint_that_makes_no_sense_is_not_dropped(annotation, future):
     with pytest.raises(kern.CompileError, match="the annotation of `x`"):
         constraint(annotation, future)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="type parameters need Python 3.12")
+@FUTURE
+def test_type_parameters_and_aliases(future):
+    text = "import kern\ntype Row[E] = kern.View[E]\ntype Real = kern.Float\ndef f[T: Real](a: Row[T], b: T): pass"
+    a, b = _annotations.constraints(kern.source(f"{future}\n{text}")["f"]).values()
+    assert (a.view, a.types, b.view) == (True, (kern.Float,), False) and a.variable is b.variable
 
 
 def test_quoted_annotations_see_the_enclosing_functions():

@@ -156,7 +156,7 @@ def test_a_tool_keeps_its_status_and_signals(installed):
     reader, writer = os.pipe()
     os.close(reader)
     with os.fdopen(writer) as closed:
-        done = subprocess.run(["kern-run", "--list-devices"], **installed.options, stdout=closed)
+        done = subprocess.run(["kern-opt", ROOT / "docs/examples/wave.mlir"], **installed.options, stdout=closed)
     assert done.returncode == -signal.SIGPIPE
 
 

@@ -145,7 +145,8 @@ static FailureOr<ArrayRef<Stage>> stagesUpTo(StringRef name, MLIRContext *contex
 
 static FailureOr<std::string> printStage(ModuleOp module, StringRef name) {
   FailureOr<ArrayRef<Stage>> stages = stagesUpTo(name, module.getContext());
-  if (failed(stages) || any_of(*stages, [&](const Stage &stage) { return failed(stage.run(module)); }))
+  if (failed(stages) ||
+      any_of(*stages, [&](const Stage &stage) { return failed(stage.run(module)) || failed(verify(module)); }))
     return failure();
   std::string text;
   llvm::raw_string_ostream stream(text);

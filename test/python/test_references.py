@@ -147,6 +147,14 @@ def through_function_values(n):
     return p() + p(), p.x
 
 
+def a_later_argument_changes_an_earlier_one(n):
+    def weigh(p, weight):
+        return p.x * 100 + weight
+
+    s = Segment(Point(n, 0), Point(0, 0))
+    return weigh(s.start, s.start()), s.end[s.end() - 1]
+
+
 def in_place_operators(n):
     def change(p):
         p += n
@@ -194,6 +202,19 @@ def a_closure_and_a_parameter_share_a_variable(n):
 
     p = Point(1, 2)
     return change(p, lambda: p.x), p.x
+
+
+def a_closure_assigns_the_variable_that_was_passed(n):
+    def replace(q):
+        nonlocal p
+        p = Point(50, 0)
+        return q.x
+
+    def add(q, number):
+        return q.x + number
+
+    p = Point(n, 0)
+    return add(p, replace(p)), p.x
 
 
 def a_closure_changes_a_parameter(n):
@@ -251,10 +272,12 @@ def evaluate(i, out, fn):
         early_returns_and_loops,
         rebound_on_some_paths,
         through_function_values,
+        a_later_argument_changes_an_earlier_one,
         in_place_operators,
         subscripts_and_properties,
         closures_see_and_change_variables,
         a_closure_and_a_parameter_share_a_variable,
+        a_closure_assigns_the_variable_that_was_passed,
         a_closure_changes_a_parameter,
         a_closure_outlives_its_function,
         records_change_and_join,

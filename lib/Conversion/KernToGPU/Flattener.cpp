@@ -124,7 +124,7 @@ LogicalResult Flattener::convertOp(Operation *op) {
   }
   if (isa<AsmOp, ExternOp>(op) && !target.supports("inline_ptx"))
     return op->emitError() << op->getName() << " is for CUDA, but the target is " << target.architecture
-                           << "; use it in a kern.remap rule with 'on \"cuda\"'";
+                           << "; use it in a remap rule that holds for cuda alone";
 
   TypeSwitch<Operation *>(op)
       .Case<ConstantOp, arith::ConstantOp>([&](auto constant) {

@@ -28,7 +28,7 @@ FailureOr<std::vector<Abstract>> Interpreter::itemsOf(const Abstract &aggregate)
   if (source.is(Kind::Tuple) || isa_and_present<ArrayType>(source.type))
     return partsOf(source);
   if (!source.viewType() && !source.is(Kind::Range) && !findOperator(source, "len"))
-    return error() << "expected a tuple or an array, but this is " << source.describe();
+    return error() << "cannot unpack " << source.describe() << ", which has no items";
   KERN_TRY(size, length(source));
   int64_t count = size.integer().value_or(INT64_MAX);
   if (count > kMaxLeaves)

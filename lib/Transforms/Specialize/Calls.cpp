@@ -61,6 +61,16 @@ Interpreter::Result Interpreter::runApply(ApplyOp op, Abstracts operands) {
   return apply(operands.front(), arguments, keywords ? keywords.getValue() : ArrayRef<Attribute>());
 }
 
+/// The arguments in the order of the function's parameters, as far as they are given. A rule's types are in that order.
+static SmallVector<Abstract> inDeclaredOrder(FuncOp function, size_t captures, ArrayRef<Abstract> arguments,
+                                             ArrayRef<Attribute> keywords) {
+  SmallVector<Abstract> ordered(arguments.drop_back(keywords.size()));
+  ArrayRef<Attribute> names = function ? function.getNames().getValue() : ArrayRef<Attribute>();
+  for (size_t next = captures + ordered.size(); next < names.size() && is_contained(keywords, names[next]); ++next)
+    ordered.push_back(arguments.take_back(keywords.size())[find(keywords, names[next]) - keywords.begin()]);
+  return ordered;
+}
+
 Interpreter::Result Interpreter::apply(const Abstract &callee, Abstracts given, ArrayRef<Attribute> keywords) {
   if (callee.is(Kind::Type) || callee.is(Kind::Class))
     return construct(callee, given, keywords);
@@ -68,7 +78,7 @@ Interpreter::Result Interpreter::apply(const Abstract &callee, Abstracts given, 
     return error() << cast<StringAttr>(callee.constant).getValue();
   StringAttr name = callee.is(Kind::Function) ? cast<StringAttr>(callee.constant) : findOperator(callee, "call");
   if (!name)
-    return error() << callee.describe() << " cannot be called";
+    return error() << callee.describe() << " cannot be called" << (callee.viewType() ? "; index it with []" : "");
 
   SmallVector<Abstract> arguments(callee.is(Kind::Function) ? callee.items() : ArrayRef(callee));
   size_t captures = callee.is(Kind::Function) && !callee.isMethod ? arguments.size() : 0;
@@ -83,7 +93,8 @@ Interpreter::Result Interpreter::apply(const Abstract &callee, Abstracts given, 
 
   Specializer::Mode inner = mode;
   Abstracts visible = Abstracts(arguments).drop_front(captures);
-  if (RemapOp rule = engine.findRule(FlatSymbolRefAttr::get(name), visible, inner))
+  SmallVector<Abstract> ordered = inDeclaredOrder(engine.lookup(name), captures, visible, keywords);
+  if (RemapOp rule = engine.findRule(FlatSymbolRefAttr::get(name), ordered, inner))
     return call(rule.getReplacementAttr().getAttr(), visible, keywords, inner);
   return call(name, arguments, keywords, mode, captures);
 }
@@ -108,6 +119,10 @@ FailureOr<Interpreter::Invocation> Interpreter::prepare(FuncOp callee, std::vect
   return Invocation{std::move(arguments), std::move(shapes), std::move(handed), std::move(made)};
 }
 
+bool Interpreter::Invocation::assigns(unsigned slot) const {
+  return any_of(made.assignedCells, [&](unsigned cell) { return handed[cell] == slot; });
+}
+
 Interpreter::Result Interpreter::invoke(const Invocation &invocation) {
   SmallVector<Value> operands;
   for (auto [shape, argument] : zip_equal(invocation.shapes, invocation.arguments))
@@ -121,6 +136,11 @@ Interpreter::Result Interpreter::invoke(const Invocation &invocation) {
   FuncOp function = invocation.made.function;
   ValueRange results =
       CallOp::create(builder, loc, function.getResults(), function.getSymName(), operands).getResults();
+  for (unsigned cell : invocation.made.assignedCells)
+    assignedAt[invocation.handed[cell]] = engine.interpretedOps;
+  auto isPlace = [](const Abstract &part) { return part.is(Kind::Place) || part.isVariable(); };
+  if (invocation.made.changesParts && any_of(invocation.arguments, [&](const Abstract &a) { return a.holds(isPlace); }))
+    changedAt = engine.interpretedOps;
   return takeBackCells(fillHoles(invocation.made.result, results), invocation.handed);
 }
 
@@ -132,6 +152,10 @@ Interpreter::Result Interpreter::call(StringAttr name, Abstracts given, ArrayRef
   KERN_TRY(arguments, bind({name, callee.getNames().getValue(), callee.getDefaultsAttr(), callee.getVariadic(),
                             callee.getPositional(), captures},
                            given, keywords));
+  for (Abstract &argument : arguments) {
+    KERN_TRY(current, refreshed(argument));
+    argument = current;
+  }
   if (!callee.isGeneric())
     return callConcrete(callee, arguments, calleeMode);
 
@@ -141,23 +165,23 @@ Interpreter::Result Interpreter::call(StringAttr name, Abstracts given, ArrayRef
       any_of(invocation.made.result.items().drop_front(), [](const Abstract &cell) { return !cell.is(Kind::Dead); });
   if (invocation.made.changedParameters.empty() && !changesCells)
     return invoke(invocation);
-  return callWithPlaces(callee, arguments, invocation.made.changedParameters, calleeMode);
+  return callWithPlaces(callee, arguments, invocation, calleeMode);
 }
 
 /// A variable is passed as a place even where it is only read, since it may be the one that is changed.
-Interpreter::Result Interpreter::callWithPlaces(FuncOp callee, Abstracts arguments, ArrayRef<unsigned> changed,
+Interpreter::Result Interpreter::callWithPlaces(FuncOp callee, Abstracts arguments, const Invocation &trial,
                                                 const Specializer::Mode &calleeMode) {
   std::vector<Abstract> passed = arguments;
   for (auto [parameter, argument] : zip_equal(callee.getBlock().getArguments(), passed)) {
     if (!referenceTo(parameter) || !isChangeable(argument))
       continue;
-    bool isChanged = is_contained(changed, parameter.getArgNumber());
+    bool isChanged = is_contained(trial.made.changedParameters, parameter.getArgNumber());
     const Abstract *given = argument.origin.place;
     KERN_TRY(source, given ? (Source{Source::Found, *given}) : sourceOf(argument.origin.expression, isChanged));
     if (source.kind == Source::Undecided) {
       auto assume = [&](bool isBound) -> LogicalResult {
         variables(kLive)[source.flag] = boolean(isBound);
-        KERN_TRY(result, callWithPlaces(callee, arguments, changed, calleeMode));
+        KERN_TRY(result, callWithPlaces(callee, arguments, trial, calleeMode));
         variables(kLive)[kScratch] = result;
         return success();
       };
@@ -172,6 +196,14 @@ Interpreter::Result Interpreter::callWithPlaces(FuncOp callee, Abstracts argumen
                      << "use that in the call";
     if (source.kind != Source::Found)
       continue;
+    // A place would follow its variable to the new value, where the parameter must keep the old one.
+    if (const Abstract &root = source.place.items().front(); root.is(Kind::Cell) && trial.assigns(root.slot)) {
+      if (!trial.made.changesParts)
+        continue;
+      return error() << "this call both assigns a captured variable and takes it as "
+                     << quote(cast<StringAttr>(callee.getNames()[parameter.getArgNumber()]))
+                     << "; copy it to another variable, and pass that";
+    }
     // An array in memory is changed through its view.
     ViewType view = source.place.items().front().viewType();
     argument = view && view.getRank() > 0 ? source.place.items().front() : source.place;

@@ -85,9 +85,12 @@ Interpreter::Result Interpreter::run(RoutineOpInterface routine, Abstracts argum
 }
 
 Specializer::Specialization Interpreter::findings() const {
+  auto isAssigned = [&](unsigned cell) { return assignedAt.contains(kFirstCell + cell); };
   return {.certainRaise = lastRaise,
           .hidden = to_vector<0>(make_first_range(hidden)),
-          .changedParameters = to_vector<0>(changedParameters)};
+          .changedParameters = to_vector<0>(changedParameters),
+          .assignedCells = llvm::filter_to_vector<0>(llvm::seq(cellCount), isAssigned),
+          .changesParts = changedAt != 0};
 }
 
 LogicalResult Interpreter::runRegion(Region &region) {

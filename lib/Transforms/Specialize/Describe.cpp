@@ -4,6 +4,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <charconv>
+#include <cmath>
 
 using namespace mlir;
 
@@ -25,10 +26,13 @@ static std::string showNumber(const Abstract &number) {
   if (auto integer = dyn_cast<IntegerAttr>(number.constant))
     return toString(integer.getValue(), 10, number.type.isSignedInteger());
   double real = cast<FloatAttr>(number.constant).getValueAsDouble();
-  std::array<char, 32> digits{};
-  std::string text(digits.data(), number.type.isF64()
-                                      ? std::to_chars(digits.begin(), digits.end(), real).ptr
-                                      : std::to_chars(digits.begin(), digits.end(), static_cast<float>(real)).ptr);
+  bool isPlain = real == 0 || (std::abs(real) >= 1e-4 && std::abs(real) < 1e16);
+  auto write = [&](auto value) {
+    std::array<char, 32> digits{};
+    auto format = isPlain ? std::chars_format::fixed : std::chars_format::scientific;
+    return std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), value, format).ptr);
+  };
+  std::string text = number.type.isF64() ? write(real) : write(static_cast<float>(real));
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 

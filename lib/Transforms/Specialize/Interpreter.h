@@ -131,6 +131,9 @@ private:
     std::vector<Abstract> shapes;
     llvm::SmallVector<unsigned> handed;
     Specializer::Specialization made;
+
+    /// Whether the callee assigns the variable in the caller's `slot`.
+    [[nodiscard]] bool assigns(unsigned slot) const;
   };
   mlir::FailureOr<std::vector<Abstract>> bind(const Signature &signature, Abstracts arguments,
                                               llvm::ArrayRef<mlir::Attribute> keywords);
@@ -140,7 +143,8 @@ private:
   mlir::FailureOr<Invocation> prepare(FuncOp callee, std::vector<Abstract> arguments,
                                       const Specializer::Mode &calleeMode);
   Result invoke(const Invocation &invocation);
-  Result callWithPlaces(FuncOp callee, Abstracts arguments, llvm::ArrayRef<unsigned> changed,
+  /// `trial` is the same call with values.
+  Result callWithPlaces(FuncOp callee, Abstracts arguments, const Invocation &trial,
                         const Specializer::Mode &calleeMode);
   Result callConcrete(FuncOp callee, Abstracts arguments, const Specializer::Mode &calleeMode);
 
@@ -187,6 +191,8 @@ private:
     } kind;
     Abstract place;
     unsigned flag = 0;
+    /// Whether something has been changed since the expression read its variable.
+    bool mayBeStale = false;
   };
   mlir::LogicalResult declareVariables(RoutineOpInterface routine, Abstracts arguments);
   void declare(VarOp var);
@@ -203,6 +209,8 @@ private:
   mlir::FailureOr<Source> narrow(Source source, Abstracts keys);
   /// An element of a view counts as a copy, unless `inMemoryToo`.
   mlir::FailureOr<Source> sourceOf(mlir::Value expression, bool inMemoryToo);
+  /// An argument as it is now: evaluating a later one may have changed its variable.
+  Result refreshed(const Abstract &argument);
   /// Renumbers the cells for the callee, and appends their values. Gives the slots that they have here.
   llvm::SmallVector<unsigned> handOverCells(std::vector<Abstract> &arguments);
   /// Gives the result.
@@ -274,6 +282,11 @@ private:
   /// The slots that hold the last value of a variable of a function that has returned.
   llvm::DenseSet<unsigned> outlivedSlots;
   llvm::SetVector<unsigned> changedParameters;
+  /// When each kern.read last ran, when each slot was last assigned, and when a part of any was last changed. The unit
+  /// is the engine's count of ops, and 0 is never.
+  llvm::DenseMap<mlir::Value, int64_t> readAt;
+  llvm::DenseMap<unsigned, int64_t> assignedAt;
+  int64_t changedAt = 0;
   llvm::DenseMap<mlir::Value, bool> isInPlaceResult;
   llvm::MapVector<mlir::StringAttr, Abstract> hidden;
   State state;

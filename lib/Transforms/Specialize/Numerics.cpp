@@ -279,6 +279,9 @@ Interpreter::Result Interpreter::compare(Predicate predicate, const Abstract &le
     };
     if (hasFields(x) && x.type == y.type && x.owner == y.owner && x.constant == y.constant)
       return compareTuples(predicate, partsOf(x), partsOf(y));
+    // In a language where a type may equal its name, false would be a wrong answer.
+    if ((x.is(Kind::Type) && y.is(Kind::String)) || (x.is(Kind::String) && y.is(Kind::Type)))
+      return error() << "cannot compare " << x.describe() << " with " << y.describe() << "; compare with a type";
     if ((x.isStatic() || y.isStatic()) && !x.is(Kind::Unusable) && !y.is(Kind::Unusable))
       return boolean((x == y) == (predicate == Predicate::Eq));
   }

@@ -63,6 +63,9 @@ public:
     llvm::SmallVector<mlir::StringAttr, 0> hidden;
     /// The parameters that were passed as values, but whose changes the caller must see.
     llvm::SmallVector<unsigned, 0> changedParameters;
+    /// The cells that it assigns as a whole, counted from 0, and whether it changes a part of any variable.
+    llvm::SmallVector<unsigned, 0> assignedCells;
+    bool changesParts = false;
   };
 
   /// New functions go into `module`. Those of the library are made without bounds checks.

@@ -61,7 +61,11 @@ static VarOp variableOf(Value value) { return value.getDefiningOp<VarOp>(); }
 Interpreter::Result Interpreter::foreign(Operation *op, ValueRange arguments, Value typeValue) {
   KERN_TRY(type, toType(values.lookup(typeValue)));
   SmallVector<Value> operands;
-  for (const Abstract &argument : operandsOf(arguments)) {
+  if (!isScalar(type))
+    return error() << "the result of " << op->getName().getStringRef() << " must be a number, but it is "
+                   << spell(type);
+  for (const Abstract &given : operandsOf(arguments)) {
+    const Abstract &argument = given.decayed();
     if (!argument.is(Kind::Number))
       return error() << "expected a number, but this is " << argument.describe();
     KERN_TRY(value, valueAs(argument, argument.type));
@@ -72,8 +76,14 @@ Interpreter::Result Interpreter::foreign(Operation *op, ValueRange arguments, Va
     emitted = AsmOp::create(builder, loc, type, assembly.getText(), assembly.getConstraints(), operands, nullptr);
   else
     emitted = ExternOp::create(builder, loc, type, cast<ExternOp>(op).getSymbol(), operands, nullptr);
-  if (failed(emitted->getName().verifyInvariants(emitted)))
-    return failure();
+  // The op's verifier knows the rules, but not the calls that led here.
+  std::string problem;
+  {
+    ScopedDiagnosticHandler handler(builder.getContext(), [&](Diagnostic &diagnostic) { problem = diagnostic.str(); });
+    (void)emitted->getName().verifyInvariants(emitted);
+  }
+  if (!problem.empty())
+    return error() << op->getName().getStringRef() << " " << StringRef(problem).split("' op ").second;
   return known(emitted->getResult(0));
 }
 
@@ -129,7 +139,10 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
         declare(var);
         return Abstract();
       })
-      .Case([&](ReadOp reading) { return read(variableOf(reading.getVariable())); })
+      .Case([&](ReadOp reading) {
+        readAt[reading] = engine.interpretedOps;
+        return read(variableOf(reading.getVariable()));
+      })
       .Case([&](CaptureOp captured) { return capture(variableOf(captured.getVariable())); })
       .Case([&](ProvidedOp request) { return provided(request.getKeyAttr()); })
       .Case<RecordOp, OperatorOp, HasOp, ExtendsOp, SameOp>([&](auto) { return evaluateClassOp(op, operands); })

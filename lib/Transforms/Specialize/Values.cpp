@@ -110,7 +110,8 @@ Interpreter::Result Interpreter::convert(const Abstract &abstract, Type type) {
   bool isAlike = abstract.is(Kind::Tuple) || (isa_and_present<ArrayType>(abstract.type) && !to) ||
                  (from && to && from.getFieldNames() == to.getFieldNames());
   if (!isAlike || !isAggregate(type))
-    return error() << "cannot convert " << abstract.describe() << " to " << spell(type);
+    return error() << "cannot convert " << abstract.describe() << " to " << spell(type)
+                   << (abstract.viewType() ? "; index it to get an element" : "");
   std::vector<Abstract> parts = partsOf(abstract);
   if (parts.size() != types.size())
     return error() << "cannot convert " << abstract.describe() << " to " << spell(type) << ", which takes "

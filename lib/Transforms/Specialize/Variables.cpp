@@ -127,6 +127,7 @@ LogicalResult Interpreter::assign(VarOp var, Value source) {
     return error() << "a nested function cannot assign " << quote(var.getLabel())
                    << ", a parameter that changes the caller's value; assign its fields instead";
   Abstract value = values.lookup(source);
+  assignedAt[slot] = engine.interpretedOps;
   variables(kLive)[slot] = var.getTemporary() ? value : asStored(value);
   return success();
 }
@@ -191,11 +192,16 @@ LogicalResult Interpreter::writePlace(const Abstract &place, Abstracts path, con
   const Abstract &root = place.items().front();
   SmallVector<Abstract> keys(place.items().drop_front());
   append_range(keys, path);
-  if (!root.is(Kind::Cell))
+  if (!root.is(Kind::Cell)) {
+    changedAt = engine.interpretedOps;
     return update(root, keys, value);
+  }
   Abstract old = variables(kLive)[root.slot];
   KERN_TRY(updated, update(old, keys, value));
-  return updated == old ? success() : change(root.slot, updated);
+  if (updated == old)
+    return success();
+  changedAt = engine.interpretedOps;
+  return change(root.slot, updated);
 }
 
 /// Runs `action` on a place that holds `value`, and gives what it holds then.
@@ -220,7 +226,8 @@ FailureOr<Interpreter::Source> Interpreter::narrow(Source source, Abstracts keys
                                         : subview(steps.front(), key, 0));
     steps.front() = part;
   }
-  return Source{Source::Found, Abstract::ofItems(Kind::Place, std::move(steps))};
+  source.place = source.place.withItems(std::move(steps));
+  return source;
 }
 
 FailureOr<Interpreter::Source> Interpreter::sourceOf(Value expression, bool inMemoryToo) {
@@ -234,11 +241,14 @@ FailureOr<Interpreter::Source> Interpreter::sourceOf(Value expression, bool inMe
     unsigned slot = slots.lookup(var);
     if (var.getTemporary() || outlivedSlots.contains(slot))
       return Source{Source::Unreachable};
+    if (assignedAt.lookup(slot) > readAt.lookup(expression))
+      return Source{Source::Copy};
     std::optional<int64_t> isElsewhere = namesPlace(slot).integer();
     if (!isElsewhere)
       return Source{.kind = Source::Undecided, .flag = references[slot].flag};
-    return Source{Source::Found,
-                  *isElsewhere ? references[slot].place : Abstract::ofItems(Kind::Place, {cellOf(slot)})};
+    return Source{.kind = Source::Found,
+                  .place = *isElsewhere ? references[slot].place : Abstract::ofItems(Kind::Place, {cellOf(slot)}),
+                  .mayBeStale = changedAt > readAt.lookup(expression)};
   }
   if (!isa<GetOp, LoadOp>(op))
     return Source{Source::Copy};
@@ -261,6 +271,17 @@ FailureOr<Interpreter::Source> Interpreter::sourceOf(Value expression, bool inMe
   }
   KERN_TRY(whole, sourceOf(op->getOperand(0), inMemoryToo));
   return narrow(whole, keys);
+}
+
+Interpreter::Result Interpreter::refreshed(const Abstract &argument) {
+  if (changedAt == 0 || !isChangeable(argument))
+    return argument;
+  KERN_TRY(source, sourceOf(argument.origin.expression, /*inMemoryToo=*/false));
+  if (source.kind != Source::Found || !source.mayBeStale)
+    return argument;
+  KERN_TRY(current, readPlace(source.place));
+  current.origin = argument.origin;
+  return current;
 }
 
 //===----------------------------------------------------------------------===//

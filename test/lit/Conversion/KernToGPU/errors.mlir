@@ -10,7 +10,7 @@ kern.kernel @k[%i: si64](%out: !kern.view<f32>) {
 
 // -----
 kern.kernel @k[%i: si64](%x: f32) {
-  // expected-error @below {{kern.asm is for CUDA, but the target is x86-64-v3; use it in a kern.remap rule}}
+  // expected-error @below {{kern.asm is for CUDA, but the target is x86-64-v3; use it in a remap rule}}
   %r = kern.asm "abs.f32 $0, $1;", "=f,f"(%x) : (f32) -> f32
   kern.print "{}"(%r) : f32
   kern.return

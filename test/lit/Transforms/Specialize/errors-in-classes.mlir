@@ -137,10 +137,10 @@ kern.instance @x = @k[si64](!kern.view<?x?xui8>)
 // -----
 
 kern.kernel @k[%i](%n, %t) {
-  // expected-error @below {{'k' raises on every path: 7 at ... is no u8}}
+  // expected-error @below {{'k' raises on every path: 100000.0 at ... is no u8}}
   kern.raise "{} at {} is no {}"(%n, %i, %t)
 }
-kern.instance @x = @k[si64](const 7, const ui8)
+kern.instance @x = @k[si64](const 1.0e5, const ui8)
 
 // -----
 

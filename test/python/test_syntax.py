@@ -34,7 +34,7 @@ def stars(a, b):
     pair = (a, b)
     head, *middle, last = (*pair, 5, *reversed(pair))
     spread = total_of(*pair, *middle, scale=2), total_of(a), max(*pair, 2), total_of(*(v * v for v in pair))
-    return head, len(middle), middle[1], last, *spread
+    return sum(range(*pair)), head, len(middle), middle[1], last, *spread
 
 
 def generators(a, b):
@@ -235,6 +235,7 @@ def launches(i):
         (lambda i: np.random.rand(), "`rand` has no Python source"),
         (lambda i: kern.device().zeros(3, f32), "only on the host"),
         (lambda i: math.sine(i), "`math` has no attribute `sine`; did you mean `sin"),
+        (lambda i: kern.float32(i), "use kern.f32"),
         (lambda i: NUMBERS.dtype == "int64", "compared with a string"),
         (lambda i: NUMBERS[1:].fill(NUMBERS[:-1]), "may overlap"),
         (forgets_global, "`COUNT` is read before it has a value"),

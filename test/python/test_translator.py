@@ -180,7 +180,7 @@ def test_files_as_editors_save_them(translate, name):
         ("x = kern.local(3)", "`shape` and `dtype`"),
         ("x = kern.asm(x, '=f', kern.f32)", "string literal"),
         ("x = enumerate(x)", "looped over"),
-        ("x = range(*x)", "`*`"),
+        ("x = isinstance(*x)", "`*`"),
         ("x = x(**x)", "`**`"),
         ("x[1:] += 0", "slice"),
         ("del x", "`del`"),

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import operator
 import re
 
 import model
@@ -135,14 +136,16 @@ def test_each_spelling_means_what_it_does_in_python(dev):
     choices = ["a", "b", "a, b", "b, a", "a, n", "m, n", "m"]
 
     def in_python(text):
-        scopes = [{"math": math, "numpy": np} | {name: x[k].item() for name, x in inputs.items()} for k in (0, 1)]
+        modules = {"math": math, "numpy": np, "operator": operator}
+        scopes = [modules | {name: x[k].item() for name, x in inputs.items()} for k in (0, 1)]
         with np.errstate(all="raise"), contextlib.suppress(TypeError, ValueError, FloatingPointError):
             return [float(eval(text, scope)) for scope in scopes]
 
     texts = ["math.hypot(a, b)", "math.log(b, 3)", "numpy.clip(a, 0, b)", "numpy.where(a > 0, a, b)"]
     unusual = {"math.hypot", "numpy.clip", "numpy.where", "math.fma"}  # The last needs Python 3.13.
-    for name in sorted({*spellings.ALIASES, *spellings.FORMULAS} - unusual):
+    unusual |= {"type", "iter", "numpy.ravel", "numpy.transpose", "operator.matmul", "operator.getitem"}  # No numbers.
+    for name in sorted(name for name in {*spellings.ALIASES, *spellings.FORMULAS} - unusual if "kern." not in name):
         for item in ("[0]", "[1]") if name.endswith(("frexp", "modf", "divmod")) else ("",):
             texts.append(next(filter(in_python, (f"{name}({arguments}){item}" for arguments in choices))))
-    for got, text in zip(dev.evaluate(texts, f64, "import numpy", **inputs), texts, strict=True):
+    for got, text in zip(dev.evaluate(texts, f64, "import numpy, operator", **inputs), texts, strict=True):
         np.testing.assert_allclose(got, in_python(text), rtol=1e-12, err_msg=text)

@@ -137,7 +137,9 @@ def _match(
     launch: Launch, function: FunctionType, place: Place, args: list[_Given], kwargs: dict[str, _Given]
 ) -> tuple[list[_Given], dict[str, _Given]]:
     """Names each argument after its parameter, and adds the defaults."""
-    signature = inspect.signature(function, follow_wrapped=False)
+    bare = FunctionType(function.__code__, {}, None, function.__defaults__, function.__closure__)  # Has no annotations.
+    bare.__kwdefaults__ = function.__kwdefaults__
+    signature = inspect.signature(bare)
     try:
         bound = signature.bind(*args, **kwargs)
     except TypeError as error:

@@ -32,9 +32,7 @@ class Instance(Composite):
     def member(self, name: str) -> Entity | None:
         field = self._field(name)
         if field is None and isinstance(self._value, ModuleType):
-            close = difflib.get_close_matches(name, dir(self._value), 1)
-            hint = f"; did you mean `{close[0]}`?" if close else ""
-            raise Unsupported(f"the module `{self._value.__name__}` has no attribute `{name}`{hint}")
+            raise Unsupported(_missing_from(self._value, name))
         return field
 
     def _field(self, name: str) -> Entity | None:
@@ -99,6 +97,21 @@ class Instance(Composite):
         if hasattr(value, "__dict__"):
             self._place.attribute("__dict__").entry(name).same(_native.MISSING)
         return True
+
+
+def _missing_from(module: ModuleType, name: str) -> str:
+    """The module's own message may say what to use, as kern's and NumPy's do."""
+    plain, said = f"module {module.__name__!r} has no attribute {name!r}", ""
+    try:
+        getattr(module, name)
+    except AttributeError as error:
+        said = str(error).partition("\n")[0]
+    if said != plain:
+        return said
+    close = difflib.get_close_matches(name, dir(module), 1)
+    return f"the module `{module.__name__}` has no attribute `{name}`" + "".join(
+        f"; did you mean `{c}`?" for c in close
+    )
 
 
 def _is_plain(shared: object) -> bool:

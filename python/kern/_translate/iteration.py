@@ -77,9 +77,13 @@ def range_of(code: Expressions, call: ast.Call, backwards: bool = False) -> Sequ
     return Sequence(positions, lambda k: at(out.op("sub", last, k)), lambda driven, _: at(driven))
 
 
+def _is_spread_range(code: Expressions, call: ast.Call) -> bool:
+    return code.called(call) == "range" and any(isinstance(argument, ast.Starred) for argument in call.args)
+
+
 def sequence(code: Expressions, node: ast.expr) -> Sequence:
     out = code.out
-    if isinstance(node, ast.Call):
+    if isinstance(node, ast.Call) and not _is_spread_range(code, node):
         match code.called(node):
             case "range":
                 return range_of(code, node)

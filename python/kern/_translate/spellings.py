@@ -87,7 +87,7 @@ FORMULAS = {
     "numpy.greater": "lambda x, y: x > y",
     "numpy.isposinf": "lambda x: kern.isinf(x) & (x > 0)",
     "numpy.isneginf": "lambda x: kern.isinf(x) & (x < 0)",
-    "numpy.reciprocal": "lambda x: kern.typeof(x)(1 / x if isinstance(x, kern.Float) else x if x * x == 1 else 0)",
+    "numpy.reciprocal": "lambda x: kern.typeof(x)(1 / x if isinstance(x, kern.Float) else x if x in (1, -1) else 0)",
     "numpy.bitwise_count": "lambda x: kern.u8(kern.popcount(abs(x)))",
     "numpy.float_power": "lambda x, y: kern.f64(x) ** kern.f64(y)",
     "numpy.heaviside": "lambda x, y: kern.where(x != x, x, kern.where(x == 0, y, kern.typeof(x)(x > 0)))",
@@ -115,6 +115,7 @@ AS_VALUES = {
     **{name: f"lambda x: {name}(x)" for name in ("len", "any", "all", "tuple", "reversed", "kern.typeof")},
     **{name: f"lambda x: {name}(x)" for name in ("int", "float", "bool")},  # Only a rule needs these: they are types.
     **{f"kern.{name}": f"lambda *x: {name}(x[0] if len(x) == 1 else x)" for name in ("min", "max")},
+    "range": "lambda a, b=None, step=1: range(a) if b is None else range(a, b, step)",
     "sum": "lambda items, start=0: sum(items, start)",
     "math.prod": "lambda items, *, start=1: math.prod(items, start=start)",
     "round": "lambda x, ndigits=None: round(x) if ndigits is None else round(x, ndigits)",

@@ -81,15 +81,25 @@ class Body(Expressions):
             self._block(statements)
         return self.out.text()
 
-    def read(self, name: str) -> Value:
-        if name in self._unfounded and name not in self.given:
+    def assign_name(self, name: str, value: Value) -> None:
+        if name in self._unfounded and (not self._finished or self._hides(name)):
             raise Unsupported(
                 f"`{name}` is read before it has a value: assigning it makes it a variable of this function, which "
                 "hides any other of that name"
             )
+        super().assign_name(name, value)
+
+    def read(self, name: str) -> Value:
         if name in self.variables or name in self.given:
             return super().read(name)
         return self.bind(symbol(self._symbol), [self.capture(captured) for captured in self._function.captures])
+
+    def _hides(self, name: str) -> bool:
+        """Whether the name also means something outside. If not, in a loop it is a number that starts at 0."""
+        try:
+            return name in self.enclosing or bool(self.namespace.lookup(name))
+        except Unsupported:
+            return False
 
     def _block(self, statements: list[ast.stmt]) -> bool:
         """Whether the block ended with a terminator, after which nothing may be written."""

@@ -28,7 +28,8 @@ from workloads import EXAMPLES
 
 NAMES = ["import", "first_call", "very_first_call", "launch"]
 BENCH = ROOT / "utils/bench"
-LAUNCHES = 10_000
+# A turn is the best of many short runs, since the system would interrupt a long one.
+LAUNCHES, RUNS = 1000, 30
 CACHES = ("KERN_CACHE_DIR", "NUMBA_CACHE_DIR", "CUPY_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH")
 # Each peer's module in latency/, and the packages that it needs.
 PEERS = {
@@ -121,7 +122,7 @@ def launches(device: kern.Device, peers: list[str], options: Options) -> Iterato
         saxpy(3)
         if not np.array_equal(read(), before + 6):
             raise BenchmarkError(f"the saxpy of {name} is wrong")
-    turns = {name: stopwatch(functools.partial(saxpy, LAUNCHES)) for name, (saxpy, _) in sides.items()}
+    turns = {name: stopwatch(functools.partial(saxpy, LAUNCHES), RUNS) for name, (saxpy, _) in sides.items()}
     seconds = {name: total / LAUNCHES for name, total in race(turns, options.rounds).items()}
 
     notes = [f"Python adds {format_seconds(seconds['kern'] - seconds['kern from C']).strip()}"]

@@ -110,7 +110,7 @@ LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (!kernel || !kernel.isGeneric())
     return emitError() << "there is no generic kern.kernel " << getKernelAttr();
   StringRef name = sourceName(kernel.getName());
-  if (kernel.hasGroups() && (!getGroupShapeAttr() || getGroupShapeAttr().size() != getRank()))
+  if (kernel.hasGroups() && (!getGroupShapeAttr() || getGroupShapeAttr().asArrayRef().size() != getRank()))
     return emitError() << "'" << name << "' has explicit groups, so it needs a group shape with " << getRank()
                        << " axes";
   if (!kernel.hasGroups() && getGroupShapeAttr())

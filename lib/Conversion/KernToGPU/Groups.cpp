@@ -57,8 +57,10 @@ void Flattener::placeFixedArrays(KernelOp kernel) {
                          low::kSharedAlignment);
   };
   auto arrays = filter_to_vector(kernel.getOps<SharedOp>(), [](SharedOp op) { return op.getArguments().empty(); });
-  llvm::stable_sort(
-      arrays, [&](SharedOp a, SharedOp b) { return std::countr_zero(bytesOf(a)) > std::countr_zero(bytesOf(b)); });
+  llvm::sort(arrays, [&](SharedOp a, SharedOp b) {
+    int rounder = std::countr_zero(bytesOf(a)) - std::countr_zero(bytesOf(b));
+    return rounder != 0 ? rounder > 0 : a->isBeforeInBlock(b);
+  });
   uint64_t offset = 0;
   for (SharedOp array : arrays)
     sharedOffsets[array] = static_cast<int64_t>(std::exchange(offset, offset + bytesOf(array)));

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import dataclasses
 import difflib
 import enum
@@ -11,7 +12,7 @@ from typing import Any
 
 from .. import _native
 from .._translate.expressions import Expressions
-from .._translate.names import Entity
+from .._translate.names import BUILTINS, Constant, Entity
 from .._translate.text import Unsupported, Value
 from . import classes, reader
 from .trace import Place
@@ -31,9 +32,7 @@ class Instance(Composite):
     def member(self, name: str) -> Entity | None:
         field = self._field(name)
         if field is None and isinstance(self._value, ModuleType):
-            close = difflib.get_close_matches(name, dir(self._value), 1)
-            hint = f"; did you mean `{close[0]}`?" if close else ""
-            raise Unsupported(f"the module `{self._value.__name__}` has no attribute `{name}`{hint}")
+            raise Unsupported(_missing_from(self._value, name))
         return field
 
     def _field(self, name: str) -> Entity | None:
@@ -100,6 +99,21 @@ class Instance(Composite):
         return True
 
 
+def _missing_from(module: ModuleType, name: str) -> str:
+    """The module's own message may say what to use, as kern's and NumPy's do."""
+    plain, said = f"module {module.__name__!r} has no attribute {name!r}", ""
+    try:
+        getattr(module, name)
+    except AttributeError as error:
+        said = str(error).partition("\n")[0]
+    if said != plain:
+        return said
+    close = difflib.get_close_matches(name, dir(module), 1)
+    return f"the module `{module.__name__}` has no attribute `{name}`" + "".join(
+        f"; did you mean `{c}`?" for c in close
+    )
+
+
 def _is_plain(shared: object) -> bool:
     return isinstance(shared, staticmethod | classmethod) or not hasattr(type(shared), "__get__")
 
@@ -123,10 +137,14 @@ def dictionary(value: dict[Any, Any], place: Place) -> Entity:
     items = dict(value)
     if not all(type(key) is str for key in items):
         raise Unsupported(f"`{place.label}` is a dict with keys that are not strings, which kernels cannot use")
+    if any(isinstance(item, ModuleType) for item in items.values()):  # From there, all of a program can be reached.
+        raise Unsupported(f"`{place.label}` is a dict that holds modules, which kernels cannot use")
     reader.take_room(place, len(items))
     place.exact_type(value)
     place.length(items)
     place.note(f"{len(items)} items")
     table = classes.live_class(dict, place.type())
     table.is_used = True
-    return _Dictionary({key: reader.read(item, place.entry(key)) for key, item in items.items()}, table.symbol)
+    fields = {key: reader.read(items[key], place.entry(key)) for key in sorted(items)}
+    keys = Constant(ast.Tuple([*map(ast.Constant, fields)]), BUILTINS)
+    return _Dictionary({**fields, "op.keys": keys}, table.symbol)

@@ -12,6 +12,9 @@ from ._traceback import render, visible
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
+_CALLERS = r"((?:\n  called from [^\n]*)*)"
+_NOTE = rf"\n(?:([^\n]*?): )??(note: [^\n]*){_CALLERS}"
+
 
 def public(thing: _T) -> _T:
     """Shows and pickles a class or function as `kern.NAME`, so that private modules can be rearranged."""
@@ -71,6 +74,11 @@ class CompileError(_PlacedError):
         return cls(cause, [Frame(code.co_filename, code.co_firstlineno, function=code.co_name)])
 
 
+def _parse_frames(innermost: str | None, callers: str) -> list[Frame]:
+    places = [innermost, *callers.split("\n  called from ")[1:]] if innermost else []
+    return list(map(Frame.parse, reversed(places)))
+
+
 @public
 class KernelError(_PlacedError):
     """A kernel failed as it ran: an index was out of bounds, an `assert` failed, or it reached a `raise`."""
@@ -79,15 +87,23 @@ class KernelError(_PlacedError):
     """The name of the kernel."""
 
     def __init__(self, message: str = "") -> None:
-        """Takes the runtime's report: `PLACE: in kernel 'NAME': CAUSE`, then a line for each caller."""
+        """Takes the runtime's report: `PLACE: in kernel 'NAME': CAUSE`, then a line for each caller.
+
+        The debug device adds lines of `PLACE: note: TEXT`, with their callers, and ends on a note that has no place.
+        """
         self.kernel = None
-        report = re.fullmatch(r"(?:(.*?): )??(in kernel '(.*?)': .*?)((?:\n  called from [^\n]*)*)", message, re.DOTALL)
+        report = re.fullmatch(
+            rf"(?:(.*?): )??(in kernel '(.*?)': .*?){_CALLERS}((?:{_NOTE})*\nnote: [^\n]*)?", message, re.DOTALL
+        )
         if report is None:
             self._describe(message, ())
             return
-        innermost, cause, self.kernel, callers = report.groups()
-        places = [innermost, *callers.split("\n  called from ")[1:]] if innermost else []
-        self._describe(cause, map(Frame.parse, reversed(places)))
+        innermost, cause, self.kernel, callers, rest = report.group(1, 2, 3, 4, 5)
+        notes = [
+            "\n".join([text, *render(visible(_parse_frames(place, calls)))])
+            for place, text, calls in re.findall(_NOTE, rest or "")
+        ]
+        self._describe(cause, _parse_frames(innermost, callers), notes)
 
 
 @public

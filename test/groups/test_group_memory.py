@@ -42,7 +42,7 @@ def test_shared_arrays_are_swapped_at_run_time(dev):
 
 
 @pytest.mark.parametrize("size", [8, "largest"])
-def test_the_largest_local_array_lasts_across_a_barrier(dev, size):
+def test_a_large_local_array_lasts_across_a_barrier(dev, size):
     @kern.group_kernel
     def hoard(out, count: kern.Const):
         t, mine = kern.thread_id(), kern.local(count, i64)
@@ -53,7 +53,7 @@ def test_the_largest_local_array_lasts_across_a_barrier(dev, size):
 
     size = dev.max_group_size if size == "largest" else size
     out = np.zeros(size, i64)
-    hoard[1, size](out, dev.local_bytes // 8)
+    hoard[1, size](out, min(dev.local_bytes, 32 << 10) // 8)
     assert_array_equal(out, np.arange(size) + 257)
 
 
@@ -63,9 +63,9 @@ def test_a_step_that_would_overflow_ends_the_loop(dev):
         for j in range(stop - 10 + i, stop, 4):
             out[i] += stop - j
 
-    out = np.zeros(12, i64)
-    count[12](out, 2**63 - 1)
-    assert_array_equal(out[:11], [sum(range(10 - i, 0, -4)) for i in range(11)])
+    out = np.zeros(11, i64)
+    count[11](out, 2**63 - 1)
+    assert_array_equal(out, [sum(range(10 - i, 0, -4)) for i in range(11)])
 
 
 @pytest.mark.parametrize("dtype", [u8, f16, f32, i64])

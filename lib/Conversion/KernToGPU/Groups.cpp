@@ -141,7 +141,8 @@ LogicalResult Flattener::convertGroupOp(Operation *op) {
           auto dimension = static_cast<gpu::Dimension>(layout->shape.size() - 1 - axisOf(id));
           gives(position<gpu::BlockIdOp>(mostGroups(axisOf(id)), dimension));
         })
-        .Case([&](GroupCountOp count) { gives(groupCounts[axisOf(count)]); })
+        // An empty launch runs nothing, which the analysis of ranges has to be told.
+        .Case([&](GroupCountOp count) { gives(make<arith::MaxSIOp>(groupCounts[axisOf(count)], word(1))); })
         .Case([&](WarpIdOp) { gives(position<gpu::SubgroupIdOp>(layout->warps)); })
         .Case([&](WarpLaneOp) { gives(lane()); })
         .Case([&](SharedOp array) { convertShared(array); })

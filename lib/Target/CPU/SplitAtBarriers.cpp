@@ -16,6 +16,10 @@
 using namespace mlir;
 using namespace kern;
 
+static Value countLanes(OpBuilder &builder, Location loc, Value condition) {
+  return math::CtPopOp::create(builder, loc, SyncBallotOp::create(builder, loc, builder.getI32Type(), condition));
+}
+
 namespace {
 
 class Splitter {
@@ -52,8 +56,7 @@ private:
     bool isCopied;
   };
 
-  /// The lanes of a single warp are together already.
-  bool isBoundary(Operation *op) const { return layout.warps > 1 && teamNeededBy(op) == Team::Group; }
+  static bool isBoundary(Operation *op) { return teamNeededBy(op) == Team::Group; }
   bool isCommon(Value value) const { return agreement.of(value) == Team::Group; }
   static bool isPlace(Operation *op) { return isa<gpu::ThreadIdOp, gpu::SubgroupIdOp, gpu::LaneIdOp>(op); }
 
@@ -149,22 +152,11 @@ private:
           current.map(operand, fetch(operand));
     });
     builder.clone(*op, current)->walk([&](Operation *inner) {
-      if (auto count = dyn_cast<SyncCountOp>(inner)) {
-        OpBuilder::InsertionGuard guard(builder);
-        builder.setInsertionPoint(count);
-        count.replaceAllUsesWith(countLanes(count.getCondition()));
-      }
-      if (isa<SyncCountOp, GroupBarrierOp>(inner))
-        return inner->erase();
       Value root = isa<MemLoadOp, MemStoreOp>(inner) ? inner->getOperand(isa<MemStoreOp>(inner)) : Value();
       if (auto array = arrays.find(root); array != arrays.end())
         frame.redirect(inner, array->second.start, root.getDefiningOp<MemLocalOp>().getSize(),
                        bytesOf(array->second.unit), warp);
     });
-  }
-
-  Value countLanes(Value condition) {
-    return math::CtPopOp::create(builder, loc, SyncBallotOp::create(builder, loc, builder.getI32Type(), condition));
   }
 
   /// The copies that the op after a stretch asks for.
@@ -207,7 +199,7 @@ private:
       if (changed.contains(local))
         copyArray(local, /*toFrame=*/true);
     if (tally)
-      frame.store(frame.add(frame.load(*tally, warp), countLanes(fetch(next->getOperand(0)))), *tally, warp);
+      frame.store(frame.add(frame.load(*tally, warp), countLanes(builder, loc, fetch(next->getOperand(0)))), *tally, warp);
     // All are fetched first, since a loop may swap its values.
     Values values = map_to_vector(exports, [&](const auto &entry) { return fetch(entry.first); });
     for (auto [value, entry] : zip_equal(values, exports))
@@ -412,6 +404,15 @@ private:
 
 void kern::splitAtBarriers(gpu::GPUFuncOp kernel, const GroupLayout &layout) {
   kernel.getContext()->loadDialect<math::MathDialect>();
+  // The lanes of a single warp are together already.
+  if (layout.warps == 1) {
+    kernel.walk([](GroupBarrierOp barrier) { barrier.erase(); });
+    kernel.walk([](SyncCountOp count) {
+      OpBuilder builder(count);
+      count.replaceAllUsesWith(countLanes(builder, count.getLoc(), count.getCondition()));
+      count.erase();
+    });
+  }
   int64_t bytes = Splitter(kernel, layout).run();
   kernel->setAttr(low::kFrameBytes, Builder(kernel).getI64IntegerAttr(bytes));
 }

@@ -114,7 +114,11 @@ FORMULAS = {
 AS_VALUES = {
     **{name: f"lambda x: {name}(x)" for name in ("len", "any", "all", "tuple", "reversed", "kern.typeof")},
     **{name: f"lambda x: {name}(x)" for name in ("int", "float", "bool")},  # Only a rule needs these: they are types.
-    **{f"kern.{name}": f"lambda *x: {name}(x[0] if len(x) == 1 else x)" for name in ("min", "max")},
+    # Two arguments give the one op, by which a reduce or a scan knows its operator.
+    **{
+        f"kern.{name}": f"lambda *x: {name}(x[0], x[1]) if len(x) == 2 else {name}(x[0] if len(x) == 1 else x)"
+        for name in ("min", "max")
+    },
     "range": "lambda a, b=None, step=1: range(a) if b is None else range(a, b, step)",
     "sum": "lambda items, start=0: sum(items, start)",
     "math.prod": "lambda items, *, start=1: math.prod(items, start=start)",

@@ -48,7 +48,7 @@ enum class Opcode : uint8_t {
   Jump,
   JumpIf,
   JumpUnless,
-  Repeat, ///< Ends an iteration of scf.for.
+  Repeat, ///< Ends an iteration of scf.for: gives x + y, or z if that would pass it.
   /// Ends an iteration of scf.while. x says that no value that steers the loop has changed; y, which is also the
   /// result,
   /// is for the machine to note the time in; and z says that the loop has collectives.
@@ -159,6 +159,7 @@ struct Kernel {
   /// The first is the array of a view that is undefined.
   std::vector<Array> arrays;
   std::vector<std::vector<uint8_t>> tables;
+  /// The first is empty.
   std::vector<Place> places;
   std::vector<Choice> choices;
   std::vector<std::string> messages;

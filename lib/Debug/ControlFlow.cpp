@@ -101,8 +101,7 @@ LogicalResult Translator::translateFor(scf::ForOp op) {
   if (failed(translate(*op.getBody())))
     return failure();
   assign(carried, leavesOf(op.getYieldedValues()));
-  emit({.opcode = Opcode::Add, .result = counter, .x = counter, .y = step});
-  emit({.opcode = Opcode::Repeat, .number = start});
+  emit({.opcode = Opcode::Repeat, .result = counter, .x = counter, .y = step, .z = end, .number = start});
   land(exit);
   return success();
 }

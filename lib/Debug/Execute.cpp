@@ -146,6 +146,8 @@ Machine::Stop Machine::execute(Thread &thread) {
         next = code + i.number;
       break;
     case Opcode::Repeat:
+      r[i.result] = r[i.x] + std::min(r[i.y], r[i.z] - r[i.x]);
+      [[fallthrough]];
     case Opcode::Retry:
       next = code + i.number;
       if (i.opcode == Opcode::Retry && turnsIdly(thread, i))

@@ -10,6 +10,8 @@ namespace kern::debug {
 
 using Numbers = llvm::SmallVector<int64_t>;
 
+static constexpr uint32_t kNowhere = 0;
+
 static Numbers positionOf(uint64_t number, llvm::ArrayRef<int64_t> shape) {
   Numbers position(shape.size());
   for (size_t axis = shape.size(); axis-- > 0; number /= shape[axis])
@@ -70,20 +72,23 @@ std::string Machine::describeElement(const Thread &thread, const Bytes &bytes) c
   return part + "element " + subscript + " of " + (line.empty() ? "a shared array" : "the shared array from " + line);
 }
 
+static std::string withPlace(const Place &place, const std::string &text) {
+  return place.line + (place.line.empty() ? "" : ": ") + text + place.calls;
+}
+
 std::string Machine::note(uint32_t place, const std::string &text) const {
-  const auto &[line, calls] = kernel.places[place];
-  return line + (line.empty() ? "" : ": ") + text + calls;
+  return "\n" + withPlace(kernel.places[place], "note: " + text);
 }
 
 bool Machine::report(uint32_t place, const std::string &text) {
-  fault = note(place, "in kernel '" + kernel.name + "': " + text);
+  fault = withPlace(kernel.places[place], "in kernel '" + kernel.name + "': " + text);
   return false;
 }
 
-/// For what only this device finds. `notes` are lines, each after a line break.
+/// For what only this device finds.
 bool Machine::reportFinding(uint32_t place, const std::string &text, const std::string &notes) {
   report(place, text);
-  fault += notes + "\nthe schedule was that of KERN_DEBUG_SEED=" + std::to_string(launch.seed);
+  fault += notes + note(kNowhere, "the schedule was that of KERN_DEBUG_SEED=" + std::to_string(launch.seed));
   return false;
 }
 
@@ -129,8 +134,8 @@ bool Machine::reportRace(const Thread &thread, const Bytes &bytes, const Access 
   return reportFinding(access.place,
                        formatv("data race on {0}: {1} {2}", describeElement(thread, bytes),
                                describeThread(access.thread), verbOf(access.kind)),
-                       "\n" + note(earlier.place, formatv("{0} {1} here, and {2}", describeThread(earlier.thread),
-                                                          verbOf(earlier.kind), lack)));
+                       note(earlier.place, formatv("{0} {1} here, and {2}", describeThread(earlier.thread),
+                                                   verbOf(earlier.kind), lack)));
 }
 
 bool Machine::reportUninitialized(const Thread &thread, const Bytes &bytes, uint32_t place) {
@@ -150,11 +155,11 @@ bool Machine::reportDisagreement(const Thread &thread, const Thread &other, cons
   bool holds = thread.registers[agree.x] != 0;
   std::string yes = describeThread((holds ? thread : other).key);
   std::string no = describeThread((holds ? other : thread).key);
-  std::string notes = "\n" + note(agree.place, formatv(choice.isLoop ? "{0} stays in this loop, but {1} leaves it"
-                                                                     : "{0} and {1} go different ways here",
-                                                       yes, no));
+  std::string notes = note(agree.place, formatv(choice.isLoop ? "{0} stays in this loop, but {1} leaves it"
+                                                              : "{0} and {1} go different ways here",
+                                                yes, no));
   if (!choice.isLoop && choice.collectives.size() > 1)
-    notes += "\n" + note(choice.collectives[1], no + " goes on to this one instead");
+    notes += note(choice.collectives[1], no + " goes on to this one instead");
   return reportFinding(
       choice.collectives[0],
       formatv("only some threads of a {0} reach this barrier or collective", agree.inWarp ? "warp" : "group"), notes);
@@ -166,10 +171,11 @@ bool Machine::reportDeadlock(const Thread &thread) {
   for (const Group &group : groups)
     for (const Thread *other : group.ready)
       if (shown.insert(other->idlePlace).second)
-        notes += "\n" + note(other->idlePlace, describeThread(other->key) + " waits in this loop");
+        notes += note(other->idlePlace, describeThread(other->key) + " waits in this loop");
   if (startedGroups < groupCount)
-    notes += formatv("\n{0} of the {1} {2} have not started, and a device need not start them until others end",
-                     groupCount - startedGroups, groupCount, kernel.groupShape.empty() ? "threads" : "groups");
+    notes += note(kNowhere,
+                  formatv("{0} of the {1} {2} have not started, and a device need not start them until others end",
+                          groupCount - startedGroups, groupCount, kernel.groupShape.empty() ? "threads" : "groups"));
   return reportFinding(
       thread.idlePlace,
       formatv("deadlock: {0} never leaves this loop, since no running thread can change what it waits for",

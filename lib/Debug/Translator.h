@@ -86,7 +86,8 @@ private:
   void require(Register condition, std::string message, Register first = kZero, Register second = kZero);
   Register step(const View &view, Register address, size_t axis, Register index);
   Register addressOf(const View &view, mlir::ValueRange indices);
-  void load(mlir::Type element, Register array, Register address, Registers &flat);
+  void load(mlir::Type element, Register array, Register address, const llvm::BitVector &wanted, Registers &flat);
+  void findUsedLeaves(mlir::Value value, size_t first, llvm::BitVector &used);
   void store(mlir::Type element, Register array, Register address, llvm::ArrayRef<Register> &flat);
   Registers elementsOf(mlir::Value window);
   View slice(SliceOp op);

@@ -105,8 +105,21 @@ Register Translator::addressOf(const View &view, ValueRange indices) {
   return address;
 }
 
-void Translator::load(Type element, Register array, Register address, Registers &flat) {
+/// `points[i].x` is a load and a kern.get, and must read that field alone.
+void Translator::findUsedLeaves(Value value, size_t first, BitVector &used) {
+  if (!isAggregate(value.getType()) || !all_of(value.getUsers(), llvm::IsaPred<GetOp>)) {
+    used.set(first, first + countLeaves(value.getType()));
+    return;
+  }
+  for (Operation *user : value.getUsers())
+    findUsedLeaves(user->getResult(0), first + firstLeaf(value.getType(), cast<GetOp>(user).getPosition()), used);
+}
+
+/// Appends the leaves to `flat`, and reads those whose places there are `wanted`.
+void Translator::load(Type element, Register array, Register address, const BitVector &wanted, Registers &flat) {
   forEachLeaf(element, 0, [&](Type leaf, uint64_t offset) {
+    if (!wanted[flat.size()])
+      return flat.push_back(kZero);
     Register value = fresh();
     emitPlaced({.opcode = Opcode::Load,
                 .width = isBool(leaf) ? Width() : widthOf(leaf),
@@ -339,7 +352,9 @@ bool Translator::translateViewOp(Operation *op) {
       .Case([&](LoadOp access) {
         View view = viewOf(access.getView());
         Registers flat;
-        load(access.getType(), view.array, addressOf(view, access.getIndices()), flat);
+        BitVector used(countLeaves(access.getType()));
+        findUsedLeaves(access, 0, used);
+        load(access.getType(), view.array, addressOf(view, access.getIndices()), used, flat);
         give(flat);
       })
       .Case([&](StoreOp access) {
@@ -349,8 +364,9 @@ bool Translator::translateViewOp(Operation *op) {
       })
       .Case([&](LoadVectorOp access) {
         Registers flat;
+        BitVector all(countLeaves(access.getType()), true);
         for (Register address : elementsOf(access.getView()))
-          load(elementLike(access.getView().getType()), scalar(access.getView()), address, flat);
+          load(elementLike(access.getView().getType()), scalar(access.getView()), address, all, flat);
         give(flat);
       })
       .Case([&](StoreVectorOp access) {

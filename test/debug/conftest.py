@@ -21,7 +21,7 @@ class Suspect:
         lines = ["import kern", "from kern import f32, i32, i64, u8, u16"]
         if isinstance(launch, tuple):
             lines += ["@kern.group_kernel", "def suspect(a, b, fix: kern.Const):"]
-            lines += ["    t, g = kern.thread_id(), kern.global_id()", "    s = kern.shared(64, i32)  # shared"]
+            lines += ["    t, g = kern.thread_id(), kern.global_id()", "    s = kern.shared(64, i32)"]
         else:
             lines += ["@kern.kernel", "def suspect(i, a, b, fix: kern.Const):"]
         self.lines = lines + textwrap.indent(textwrap.dedent(body), "    ").splitlines()
@@ -34,7 +34,7 @@ class Suspect:
 
     def place(self, tag):
         (number,) = (n for n, line in enumerate(self.lines, 1) if line.endswith(f"# {tag}"))
-        return f"{self.path.name}:{number}:"
+        return f'{self.path.name}", line {number}\n'
 
     def run(self, fix):
         a, b = (kern.device().zeros(256, kern.i32) for _ in range(2))

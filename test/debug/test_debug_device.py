@@ -50,7 +50,7 @@ def test_it_takes_on_the_limits_of_a_target(name, warp, threads, kibibytes):
 
 
 def test_a_feature_that_the_target_lacks(suspect):
-    kernel = suspect("kern.atomic.add(a if fix else a.view(i64), 0, 1)")
+    kernel = suspect("kern.atomic.add(a, 0, 1) if fix else kern.atomic.store(kern.shared(1, i64), 0, 1)")
     with kern.device("debug:vulkan"):
         assert kernel.run(True)[0] == 128
         with pytest.raises(kern.CompileError, match="i64_atomics"):
@@ -165,3 +165,39 @@ assert runtime.kern_device_find(b"debug:sm_90", ctypes.byref(ctypes.c_void_p()))
 print(runtime.kern_last_error().decode())"""
     said = subprocess.check_output([sys.executable, "-c", code, shutil.copy(runtime, tmp_path)], text=True)
     assert "device 'debug' is absent" in said and f"there is no {tmp_path}/libkern-compiler.so" in said
+
+
+def test_an_artifact_runs_on_the_target_that_it_was_compiled_for(tmp_path):
+    (tmp_path / "twice.mlir").write_text("""
+        !cells = !kern.view<?xsi64>
+        kern.kernel @count(%a: !cells) attributes {group_shape = array<i64: 40>} {
+          %warp = kern.warp.id : si64
+          %one = kern.constant 1 : si64
+          %old = kern.atomic add %a[%warp], %one : !cells
+          kern.return
+        }
+        kern.program @twice(%a: !cells) {
+          %groups = kern.constant 5 : si64
+          kern.launch @count[%groups](%a) : !cells
+          kern.launch @count[%groups](%a) : !cells
+          kern.return
+        }
+    """)
+    translate = ["kern-translate", "twice.mlir", "--to-artifact", "--target=debug:x86-64-v3", "-o", "twice.kern"]
+    subprocess.run(translate, cwd=tmp_path, check=True)
+    run = ["kern-run", "twice.kern", "--program=twice", "i64[3]:counts.npy", "--device"]
+    subprocess.run([*run, "debug:x86-64-v3"], cwd=tmp_path, check=True)
+    assert np.load(tmp_path / "counts.npy").tolist() == [160, 160, 80]
+    for other in ("debug", "cpu"):
+        refused = subprocess.run([*run, other], cwd=tmp_path, capture_output=True, text=True)
+        assert refused.returncode == 1 and "compiled for debug (debug:x86-64-v3)" in refused.stderr
+
+
+def test_its_code_is_concrete_kern():
+    @kern.kernel
+    def wave(i, a):
+        a[i] = kern.sin(a[i])
+
+    compiled = wave.compile(np.zeros(1, f32), target="debug")
+    assert "kern.sin" in compiled.code and compiled.code == compiled.ir("concrete")
+    assert "kern.instance" in compiled.ir("generic")

@@ -20,7 +20,7 @@ def plain_load(view, index):
 
 @kern.group_kernel
 def look_back_scan(out, x, tickets, flags, values, store, load, without, scope):
-    """One pass. A tile publishes its sum; then its first warp adds up those before it, back to one that has a prefix."""
+    """A tile publishes its sum; then its first warp adds up those before it, back to one that has a prefix."""
 
     def fence(name):
         if name != without:

@@ -1,5 +1,7 @@
 """Data races, uninitialized shared memory and unfinished copies: each is found under every schedule, and named."""
 
+import contextlib
+import itertools
 import re
 
 import numpy as np
@@ -116,9 +118,9 @@ def test_a_report_names_the_element_both_threads_and_both_chains_of_calls(suspec
             a[0] = get(8 if fix else 9)  # other
     """)
     said = kernel.report()
-    assert re.search(rf"element \[9\] of the shared array from \S*{kernel.place('shared')}", said)
+    assert re.search(rf"element \[9\] of the shared array from \S*{kernel.path.name}:6:", said)
     assert "thread 3 of group 1 writes it" in said and "thread 6 of group 1 reads it" in said
-    assert all(re.search(rf"called from \S*{kernel.place(tag)}", said) for tag in ("one", "other"))
+    assert all(kernel.place(tag) in said for tag in ("one", "other"))
 
 
 @pytest.mark.parametrize("layout", [lambda m: m, lambda m: m.T, lambda m: m[::-1, ::-2], lambda m: m[3:, 1:].T[::-1]])
@@ -170,6 +172,16 @@ def test_padding_and_other_fields_are_not_touched(debug):
         fields[1, 2](out, False)
 
 
+def test_the_view_of_a_field_reaches_one_item_of_an_array():
+    @kern.kernel
+    def bump(i, records):
+        records["items"][0, i] += i + records[0].count
+
+    records = np.array([((0, 0, 0), 5)], [("items", i32, 3), ("count", i32)])
+    bump[3](records)
+    assert records["items"].tolist() == [[5, 6, 7]]
+
+
 def test_one_unwritten_byte_of_shared_memory(suspect):
     kernel = suspect("""
         for k in range(4):
@@ -191,3 +203,41 @@ def test_one_race_among_a_million_threads(debug):
     with pytest.raises(kern.KernelError, match=r"data race on a\[777778\]"):
         spread[10**6](a, 777777)
         debug.synchronize()
+
+
+@kern.group_kernel
+def follow(a, sums, actions, barriers):
+    """At each step a thread does nothing, reads or writes; then its warp may pass a barrier, or its group."""
+    for step in range(len(actions)):
+        action = actions[step, kern.global_id()]
+        if action == 1:
+            sums[kern.global_id()] += a[0]
+        elif action == 2:
+            a[0] = 1
+        if barriers[step, kern.group_id(), -1]:
+            kern.group.barrier()
+        elif barriers[step, kern.group_id(), kern.warp.id()]:
+            kern.warp.barrier()
+
+
+def test_the_few_readers_that_are_kept_lose_no_race(seeds):
+    def race(first, second):
+        (step, thread), (later, other) = first, second
+        if thread == other or max(actions[step, thread], actions[later, other]) < 2:
+            return False
+        between = barriers[step:later, thread // 96]
+        same_group, same_warp = thread // 96 == other // 96, thread // 32 == other // 32
+        return not (same_group and between[:, -1].any() or same_warp and between[:, thread % 96 // 32].any())
+
+    outcomes = []
+    for seed in seeds(600):
+        rng = np.random.default_rng(seed)
+        actions, barriers = np.zeros((6, 192), i32), rng.random((6, 2, 4)) < [0.8, 0.8, 0.8, 0.5]
+        for step, reach in enumerate(rng.choice([1, 32, 34, 96, 98], 6, p=[0.2, 0.4, 0.2, 0.15, 0.05])):
+            actions[step, rng.integers(reach, size=8)] = 1
+        actions[rng.integers(6)] = 2 * (np.arange(192) == rng.integers(40))
+        expected = any(race(*pair) for pair in itertools.combinations(np.argwhere(actions), 2))
+        with pytest.raises(kern.KernelError, match="data race") if expected else contextlib.nullcontext():
+            follow[2, 96](np.zeros(1, i32), np.zeros(192, i32), actions, barriers)
+        outcomes.append(expected)
+    assert 100 < sum(outcomes) < 500

@@ -283,6 +283,8 @@ def test_f32_functions_use_no_f64(dev):
 
 
 def test_a_folder_replaces_entries_of_the_library(dev, tmp_path, monkeypatch):
+    if dev.kind == "debug":
+        pytest.skip("the debug device uses the host's libm")
     (tmp_path / "gamma_functions.gamma.mlir").write_text("kern.func @gamma_functions.gamma(%x) { kern.return %x }")
     monkeypatch.setenv("KERN_LIBRARY_DIR", str(tmp_path))
     same(dev.evaluate(["kern.gamma(x)", "kern.exp2(x)"], f32, x=np.array([5], f32)), [[5], [32]])

@@ -253,6 +253,8 @@ def test_empty_arrays_have_shapes(dev):
 
 
 def test_indices_past_31_bits(dev):
+    if dev.kind == "debug":
+        pytest.skip("too large for the debug device")
     module = dev.module("""
         @kern.kernel
         def tail(i, out):

@@ -183,8 +183,13 @@ private:
     Type type = base.getType();
     if (auto lanes = dyn_cast<VectorType>(offset.getType())) {
       auto sum = offset.getDefiningOp<arith::AddIOp>();
-      if (auto common = sum ? sum.getLhs().getDefiningOp<vector::BroadcastOp>() : nullptr)
-        return address(address(base, common.getSource(), rewriter), sum.getRhs(), rewriter);
+      if (auto common = sum ? sum.getLhs().getDefiningOp<vector::BroadcastOp>() : nullptr) {
+        // Were this a GEP too, LICM would swap the two to hoist a fixed index, which would then have 64 bits.
+        Value start =
+            LLVM::AddOp::create(rewriter, loc, LLVM::PtrToIntOp::create(rewriter, loc, lanes.getElementType(), base),
+                                rewriter.getRemappedValue(common.getSource()));
+        return address(LLVM::IntToPtrOp::create(rewriter, loc, type, start), sum.getRhs(), rewriter);
+      }
       APInt scale;
       if (auto product = offset.getDefiningOp<arith::MulIOp>();
           product && matchPattern(product.getRhs(), m_ConstantInt(&scale)) && scale.ult(1 << 16) && !scale.isZero()) {

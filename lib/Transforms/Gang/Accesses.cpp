@@ -92,12 +92,35 @@ Widener::Place Widener::locate(Value root, Value offset, uint64_t alignment, uns
   return {scalar(root), scalar(offset), std::max(alignment, known)};
 }
 
+/// Lanes that read backward, or every second to fourth element, load the whole stretch and pick from it. Else null.
+Value Widener::loadSpread(Value root, Value offset, uint64_t alignment, Type element) {
+  constexpr int64_t kWidestStep = 4;
+  int64_t size = bytesOf(element);
+  int64_t stride = analysis.strideOf(offset).value_or(0);
+  int64_t step = stride / size;
+  if (mask || shape.unrollsLanes || locals.contains(root) || analysis.isVarying(root) || stride % size != 0 ||
+      step == 0 || step == 1 || std::abs(step) > kWidestStep)
+    return {};
+  int64_t last = step * (shape.width - 1);
+  int64_t lowest = std::min<int64_t>(last, 0);
+  Value start = make<arith::AddIOp>(scalar(offset), integer(lowest * size, offset.getType()));
+  Value stretch =
+      make<MemLoadOp>(VectorType::get(std::abs(last) + 1, element), scalar(root), start, nullptr, alignment);
+  auto picks = map_to_vector(llvm::seq<int64_t>(shape.width), [&](int64_t number) { return number * step - lowest; });
+  return make<vector::ShuffleOp>(stretch, stretch, picks);
+}
+
 /// `stored` is null for a load.
 void Widener::emitAccess(Operation *op, Value root, Value offset, uint64_t alignment, Value stored) {
   Type element = accessedType(op);
   unsigned size = bytesOf(element);
   if (stored && !locals.contains(root) && all_of(op->getOperands(), [&](Value v) { return analysis.isUniform(v); })) {
     MemStoreOp::create(builder, loc, scalar(stored), scalar(root), scalar(offset), nullptr, alignment);
+    return;
+  }
+
+  if (Value spread = stored ? Value() : loadSpread(root, offset, alignment, element)) {
+    mapping[op->getResult(0)] = spread;
     return;
   }
 

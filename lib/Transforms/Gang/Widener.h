@@ -94,6 +94,7 @@ private:
   Place locateLocal(Value root, Value offset, uint64_t alignment, unsigned size);
   Value remakeIndex(Value term);
   Value offsetsOf(Value offset);
+  Value loadSpread(Value root, Value offset, uint64_t alignment, mlir::Type element);
   void emitAccess(mlir::Operation *op, Value root, Value offset, uint64_t alignment, Value stored);
 
   mlir::OpBuilder builder;

@@ -231,11 +231,18 @@ private:
 
   /// `count` is null for all of them.
   void enterWarps(Value count) {
-    warp = frame.number(0);
-    if (layout.warps > 1) {
-      auto loop = scf::ForOp::create(builder, loc, warp, count ? count : frame.number(layout.warps), frame.number(1));
+    auto enterLoop = [&](Value end) {
+      auto loop = scf::ForOp::create(builder, loc, frame.number(0), end, frame.number(1));
       builder.setInsertionPointToStart(loop.getBody());
-      warp = loop.getInductionVar();
+      return loop.getInductionVar();
+    };
+    // LLVM unrolls the loop over a short row. Each access then has one stride, which the processor can prefetch.
+    int64_t inRow = layout.keepsWarpsInRows() ? layout.shape.back() / layout.warpSize : 1;
+    if (!count && inRow > 1 && layout.shape.back() != layout.threads) {
+      Value first = frame.scale(enterLoop(frame.number(layout.warps / inRow)), inRow);
+      warp = frame.add(first, enterLoop(frame.number(inRow)));
+    } else {
+      warp = layout.warps > 1 ? enterLoop(count ? count : frame.number(layout.warps)) : frame.number(0);
     }
     if (layout.hasPartialWarp()) {
       Value exists = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::slt, frame.thread(warp),

@@ -25,7 +25,10 @@ void ArtifactBuilder::addKernel(Operation *op) {
   auto kernel = cast<gpu::GPUFuncOp>(op);
   Signature &signature = signatures[kernel->getAttrOfType<StringAttr>(low::kSource)];
   signature.number = kernels.size();
+  std::vector<uint32_t> roots;
   for (unsigned position = 0; position < kernel.getNumArguments(); ++position) {
+    if (isa<RootType>(kernel.getArgumentTypes()[position]))
+      roots.push_back(signature.words.size());
     if (auto word = kernel.getArgAttrOfType<IntegerAttr>(position, low::kWord))
       signature.words.push_back(word.getInt());
     if (kernel.getArgAttr(position, low::kWritten))
@@ -38,7 +41,7 @@ void ArtifactBuilder::addKernel(Operation *op) {
   kernels.push_back(format::CreateKernelDirect(
       builder, kernel.getName().str().c_str(), number(low::kRank), signature.words.size(), number(low::kGroupSize),
       number(low::kWidth), number(low::kCost), is_contained(signature.words, kLogWord), /*deferred=*/false,
-      kernel->hasAttr(low::kGroupShape), number(low::kFrameBytes)));
+      kernel->hasAttr(low::kGroupShape), number(low::kFrameBytes), &roots, number(low::kWarpSize)));
 }
 
 /// A kernel that is launched, but is not in the module, has been deferred.

@@ -75,7 +75,13 @@ Kernel readKernel(const format::Kernel &table, uint32_t index, bool hasGroups) {
                 .prints = table.prints(),
                 .deferred = table.deferred(),
                 .hasGroups = table.has_groups(),
-                .frameBytes = table.frame_bytes()};
+                .frameBytes = table.frame_bytes(),
+                .warpSize = table.warp_size()};
+  if (table.roots())
+    kernel.roots = {table.roots()->data(), table.roots()->size()};
+  require(std::ranges::adjacent_find(kernel.roots, std::greater_equal()) == kernel.roots.end() &&
+              (kernel.roots.empty() || kernel.roots.back() < kernel.wordCount),
+          "kernel '", kernel.symbol, "' has a bad list of addresses");
   require(kernel.frameBytes <= kMaxFrameBytes, "kernel '", kernel.symbol, "' has a bad frame");
   require(kernel.rank >= 1 && kernel.rank <= kMaxIndexRank, "kernel '", kernel.symbol, "' has a bad rank");
   require(kernel.deferred || (kernel.width >= 1 && (kernel.groupSize >= 1 || !hasGroups)), "kernel '", kernel.symbol,

@@ -68,9 +68,7 @@ Device &findNamedDevice(std::string_view name) {
 std::unique_ptr<Code> loadCode(Device &device, const Artifact &artifact) {
   const TargetDescription &has = device.backend->target;
   std::optional<TargetDescription> needs = findTarget(artifact.architecture());
-  // The targets that the debug device takes on have no order.
-  bool suits = needs && (has.kind == "debug" ? needs->architecture == has.architecture : needs->level <= has.level);
-  if (!suits || artifact.kind() != has.kind || needs->kind != has.kind)
+  if (!needs || !needs->runsOn(has) || artifact.kind() != has.kind)
     fail(KERN_ERROR_ARTIFACT, "the artifact was compiled for ", artifact.kind(), " (", artifact.architecture(),
          "), but the device is ", device.id, " (", has.architecture, "); compile it again for ", has.architecture);
   return device.backend->load(artifact);

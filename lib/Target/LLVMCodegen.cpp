@@ -48,7 +48,7 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
 } // namespace
 
 /// The few passes that matter once kern has inlined, folded and vectorized. LLVM's -O2 takes several times as long.
-static void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool combinesInstructions) {
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine, const LLVMTarget &target) {
   llvm::LoopAnalysisManager loopAnalyses;
   llvm::FunctionAnalysisManager functionAnalyses;
   llvm::CGSCCAnalysisManager callGraphAnalyses;
@@ -78,7 +78,9 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool co
   counters.addPass(llvm::IndVarSimplifyPass());
   counters.addPass(llvm::LoopFullUnrollPass());
   passes.addPass(createFunctionToLoopPassAdaptor(std::move(counters)));
-  tidy(combinesInstructions);
+  if (target.unrollsInPart)
+    passes.addPass(llvm::LoopUnrollPass(llvm::LoopUnrollOptions(/*OptLevel=*/3).setRuntime(false).setPeeling(false)));
+  tidy(target.combinesInstructions);
 
   llvm::ModulePassManager all;
   all.addPass(llvm::AlwaysInlinerPass(/*InsertLifetime=*/false));
@@ -118,7 +120,7 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
   }
   if (failed(target.prepare(*code)))
     return failure();
-  optimize(*code, *machine, target.combinesInstructions);
+  optimize(*code, *machine, target);
 
   SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);

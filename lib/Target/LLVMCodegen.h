@@ -22,6 +22,8 @@ struct LLVMTarget {
   llvm::function_ref<mlir::LogicalResult(llvm::Module &)> prepare;
   /// Whether LLVM's peepholes may run. They undo the gangs' wide masks.
   bool combinesInstructions;
+  /// Whether loops may be unrolled in part, which puts several loads of a thread in flight at once.
+  bool unrollsInPart = false;
 };
 
 /// The target must be registered with LLVM, and its dialects' translations with the context.

@@ -29,7 +29,7 @@ class GroupKernel(Kernel):
         raise LaunchError(f"a group kernel is launched with brackets, as in `{self.__name__}[groups, size](...)`")
 
     @unburied
-    def compile(  # type: ignore[override]
+    def compile(
         self, /, *args: Any, target: str | None = None, group_size: int | Sequence[int] | None = None, **kwargs: Any
     ) -> CompiledKernel:
         """Compiles for arguments like these and groups of this size, and runs nothing."""

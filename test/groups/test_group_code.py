@@ -117,4 +117,7 @@ def test_rows_stay_contiguous_across_barriers_on_the_cpu(shape):
 
     square = X.reshape(32, 32)
     for target in ("x86-64-v3", "x86-64-v4"):
-        assert "gather" not in smooth.options(checks=False).compile(square, square, 2, target=target, group_size=shape).code
+        assert (
+            "gather"
+            not in smooth.options(checks=False).compile(square, square, 2, target=target, group_size=shape).code
+        )

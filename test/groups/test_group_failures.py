@@ -143,7 +143,18 @@ def test_too_much_shared_memory_names_the_limit(dev, shape, n, said):
 
 def test_a_bad_launch_shape(dev):
     kernel, a = make("a[0] = 1"), np.zeros(1, i32)
-    for key, said in [((1, 5000), str(dev.max_group_size)), ((1, (2, 2)), "axes"), (4, "groups"), ((2**41, 1), "limit")]:
+    for key, said in [
+        ((1, 5000), str(dev.max_group_size)),
+        ((1, (2, 2)), "axes"),
+        (4, "groups"),
+        ((2**41, 1), "limit"),
+    ]:
         with pytest.raises(kern.LaunchError, match=said):
             kernel[key](a, 0)
     assert not a.any()
+
+
+def test_a_failure_within_the_library_is_placed_at_its_call(dev):
+    with pytest.raises(kern.KernelError, match="thread 70 of 64") as caught:
+        make("a[0] = kern.group.broadcast(n, n)")[1, 64](np.zeros(1, i32), 70)
+    assert caught.value.line == 6

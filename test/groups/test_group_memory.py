@@ -153,3 +153,19 @@ def test_a_read_only_array_takes_an_atomic_load_alone(dev):
     assert_array_equal(out, [0, 1, 2])
     with pytest.raises(kern.LaunchError):
         touch[3](out, frozen, "add")
+
+
+def test_an_item_of_an_array_field_is_read_alone(dev):
+    """The debug device would see a race if a thread read the whole field."""
+
+    @kern.kernel
+    def bump(i, items):
+        before = items[0].grid[i // 3]  # A copy of a row that no thread writes.
+        items[0].cells[i] = items[0].cells[i] + items[1].grid[i // 3][i % 3] + before[1]
+        items[1].grid[i // 3][i % 3] = items[1].grid[i // 3, i % 3] * 2
+
+    items = np.zeros(2, [("cells", i32, (6,)), ("grid", i32, (2, 3))])
+    items["grid"] = np.arange(12).reshape(2, 2, 3)
+    bump[6](items)
+    assert items["cells"][0].tolist() == [7, 8, 9, 13, 14, 15]
+    assert items["grid"][1].ravel().tolist() == [12, 14, 16, 18, 20, 22]

@@ -13,6 +13,13 @@
 // The index space of a kernel with explicit groups counts those, and its width is 1. On a GPU each group is one row of
 // threads. On the CPU the box has one more word: the address of shared memory, a multiple of kCpuSharedAlignment, with
 // Kernel.frame_bytes free below it.
+//
+// On Vulkan the box and the words are push constants. If they are more than kMaxPushedWords, the only push constant is
+// the device address at which they lie. There are no descriptors.
+//
+// OpenCL has buffers and no addresses, so each word in Kernel.roots is an offset in bytes from a buffer, which may be
+// null. A kernel takes those buffers; then the box and the words, each as a ulong; and with explicit groups, its shared
+// memory as a __local pointer. If that makes more than kMaxOpenCLParameters, one buffer holds the box and the words.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +36,18 @@ inline constexpr int64_t kManySharedBytes = int64_t{1} << 31;
 inline constexpr size_t kCpuSharedAlignment = 128;
 /// How deep the If and For steps of a plan may nest.
 inline constexpr unsigned kMaxPlanDepth = 256;
+
+/// These fill the 128 and 1024 bytes that every device takes.
+inline constexpr unsigned kMaxPushedWords = 16;
+inline constexpr unsigned kMaxOpenCLParameters = 128;
+
+/// The 32-bit specialization constants of a Vulkan kernel.
+enum VulkanConstant : uint8_t {
+  kGroupSizeX,
+  kGroupSizeY,
+  kGroupSizeZ,
+  kSharedBytes, ///< A positive multiple of 16.
+};
 
 using CpuKernel = void (*)(const int64_t *box, const uint64_t *words);
 

@@ -11,9 +11,9 @@
 namespace kern {
 
 struct TargetDescription {
-  /// "cpu", "cuda", "vulkan" or "portable".
+  /// "cpu", "cuda", "opencl", "vulkan", "debug" or "portable".
   std::string kind;
-  /// The name that `findTarget` knows it by: "x86-64-v3", "sm_90", "vulkan".
+  /// The name that `findTarget` knows it by: "x86-64-v3", "sm_90", "vulkan-f64+warp=8".
   std::string architecture;
   /// Orders the architectures of one kind; code for a lower level runs on a higher one. 3 for x86-64-v3, 90 for sm_90.
   unsigned level = 0;
@@ -25,6 +25,8 @@ struct TargetDescription {
   unsigned warpSize = 1;
   /// Warps may be narrowed down to this, so that each stays within one row of its group.
   unsigned minWarpSize = 1;
+  /// A group that is not a whole number of warps has warps of one thread.
+  bool needsFullWarps = false;
   unsigned maxGroupSize = 1;
   /// The most that the shared arrays of one group may take.
   uint64_t sharedBytes = 0;
@@ -34,6 +36,8 @@ struct TargetDescription {
   std::vector<std::string> features;
 
   [[nodiscard]] bool supports(std::string_view feature) const;
+  /// Whether code for this target means the same on `device`. The driver then checks for the types that it uses.
+  [[nodiscard]] bool runsOn(const TargetDescription &device) const;
 };
 
 /// The threads of one group of a kernel with explicit groups, on one target.
@@ -53,6 +57,20 @@ struct GroupLayout {
 
 /// The target called `name`, if there is one. "host" gives the architecture of this machine's CPU.
 std::optional<TargetDescription> findTarget(std::string_view name);
+
+/// What OpenCL and Vulkan devices differ in.
+struct DeviceTraits {
+  /// Each of "f64", "i8", "i16", "i64_atomics", "subnormals", "float_controls", "fma", "exact_division",
+  /// "forward_progress" and, for OpenCL, "spirv" that it has.
+  std::vector<std::string> features;
+  unsigned warpSize = 1;
+  unsigned maxGroupSize = 1;
+  /// All that the device gives a group, of which kern keeps a few bytes.
+  uint64_t sharedBytes = 0;
+};
+
+/// The target for a device of the kind "opencl" or "vulkan".
+TargetDescription describeDevice(std::string_view kind, const DeviceTraits &traits);
 
 /// The names that `findTarget` accepts, as a phrase for messages.
 std::string_view knownTargets();

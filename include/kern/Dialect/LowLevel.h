@@ -34,6 +34,7 @@ inline constexpr llvm::StringLiteral kGroupShape = "kern.low.group_shape";
 inline constexpr llvm::StringLiteral kOccupancy = "kern.low.occupancy";
 /// As in the artifact's `Kernel`.
 inline constexpr llvm::StringLiteral kFrameBytes = "kern.low.frame_bytes";
+inline constexpr llvm::StringLiteral kWarpSize = "kern.low.warp_size";
 
 // On an argument of a gpu.func.
 /// Its position among the stream's words, the words of all the kernel's parameters, and the extents of the launch.

@@ -36,6 +36,8 @@ struct Kernel {
   bool deferred;
   bool hasGroups;
   uint64_t frameBytes;
+  std::span<const uint32_t> roots;
+  uint32_t warpSize;
 };
 
 struct Launch {

@@ -92,6 +92,7 @@ public:
   TargetDescription target;
   unsigned computeUnits = 1;
   bool sharesHostMemory = false; ///< See kern_device_info.
+  bool isGpu = false;            ///< Not the CPU, a software driver or an interpreter.
 };
 
 using Backends = std::vector<std::unique_ptr<Backend>>;
@@ -99,6 +100,8 @@ using Backends = std::vector<std::unique_ptr<Backend>>;
 // Each driver's one entry point, for the table in Device.cpp. It gives at least one device, or throws the reason.
 Backends findCpuDevices();
 Backends findCudaDevices();
+Backends findOpenCLDevices();
+Backends findVulkanDevices();
 Backends findDebugDevices();
 
 /// A debug device for a target of that kind, such as "debug:sm_90".

@@ -6,7 +6,7 @@
 namespace kern {
 
 enum class CodeForm : uint8_t {
-  Loadable, ///< What the runtime loads: an ELF shared object, PTX or SPIR-V.
+  Loadable, ///< What the runtime loads: an ELF shared object, PTX, OpenCL C or SPIR-V.
   LLVM,     ///< LLVM IR as text, after optimization.
   Assembly,
 };
@@ -21,6 +21,7 @@ struct Backend {
 
 extern const Backend kCpuBackend;
 extern const Backend kCudaBackend;
+extern const Backend kOpenCLBackend;
 extern const Backend kVulkanBackend;
 
 } // namespace kern

@@ -1,6 +1,7 @@
 // The CUDA driver. It works in each device's primary context, which it shares with other libraries, and leaves the
 // calling thread's current context as it found it.
 #include "CudaApi.h"
+#include "Tiling.h"
 #include "kern/Runtime/Driver.h"
 #include "kern/Runtime/Error.h"
 #include "kern/Runtime/Lock.h"
@@ -190,34 +191,7 @@ private:
   const Api &api = event.card.api;
 };
 
-/// A size along CUDA's x, y and z, which are the last, the one before and the first of three axes.
-using Size = std::array<uint64_t, 3>;
-
-constexpr Size kMaxGroup = {1024, 1024, 64};
-constexpr Size kMaxGrid = {INT32_MAX, 65535, 65535};
-
-uint64_t divideUp(uint64_t value, uint64_t step) { return (value - 1) / step + 1; }
-
-/// How groups cover an index space.
-struct Tiling {
-  /// Threads go to x first, for coalescing; what a narrow x leaves over goes to y, and then to z.
-  Tiling(const Kernel &kernel, const int64_t *launchExtents) {
-    uint64_t threads = kernel.groupSize;
-    for (size_t axis = 0; axis < 3; ++axis) {
-      extents[axis] = axis < kernel.rank ? launchExtents[kernel.rank - 1 - axis] : 1;
-      uint64_t width = axis == 0 ? kernel.width : 1;
-      group[axis] = kernel.hasGroups ? threads : std::min({threads, divideUp(extents[axis], width), kMaxGroup[axis]});
-      threads /= group[axis];
-      tile[axis] = kernel.hasGroups ? 1 : group[axis] * width;
-      span[axis] = tile[axis] * std::min(divideUp(extents[axis], tile[axis]), kMaxGrid[axis]);
-    }
-  }
-
-  Size extents{}; ///< In indices.
-  Size group{};   ///< In threads.
-  Size tile{};    ///< The indices that one group covers.
-  Size span{};    ///< The indices that one grid covers.
-};
+constexpr GridLimits kLimits = {.threads = 1024, .group = {1024, 1024, 64}, .grid = {INT32_MAX, 65535, 65535}};
 
 class CudaQueue : public Queue {
 public:
@@ -226,16 +200,19 @@ public:
   }
 
   void launch(const Dispatch &dispatch) override {
-    Tiling tiling(dispatch.kernel, dispatch.extents);
+    Tiling tiling(dispatch, kLimits);
     parameters.clear();
     for (size_t word = 0; word < size_t{2} * dispatch.kernel.rank; ++word)
       parameters.push_back(&box[word]);
     for (size_t word = 0; word < dispatch.kernel.wordCount; ++word)
       parameters.push_back(dispatch.words + word);
-    for (uint64_t z = 0; z < tiling.extents[2]; z += tiling.span[2])
-      for (uint64_t y = 0; y < tiling.extents[1]; y += tiling.span[1])
-        for (uint64_t x = 0; x < tiling.extents[0]; x += tiling.span[0])
-          launchGrid(dispatch, tiling, {x, y, z});
+    FunctionHandle function = static_cast<const CudaCode &>(dispatch.code).functions[dispatch.kernel.index];
+    tiling.forEachGrid(box.data(), [&](const Size &grid) {
+      card.call("launch a kernel", [&] {
+        return api.cuLaunchKernel(function, grid[0], grid[1], grid[2], tiling.group[0], tiling.group[1],
+                                  tiling.group[2], dispatch.sharedBytes, stream.handle, parameters.data(), nullptr);
+      });
+    });
   }
   void copyToDevice(void *destination, const void *source, size_t size) override {
     card.call("copy to the device",
@@ -259,22 +236,6 @@ public:
   }
 
 private:
-  void launchGrid(const Dispatch &dispatch, const Tiling &tiling, const Size &first) {
-    size_t rank = dispatch.kernel.rank;
-    Size grid = {1, 1, 1};
-    for (size_t axis = 0; axis < rank; ++axis) {
-      uint64_t length = std::min(tiling.span[axis], tiling.extents[axis] - first[axis]);
-      grid[axis] = divideUp(length, tiling.tile[axis]);
-      box[rank - 1 - axis] = first[axis];
-      box[2 * rank - 1 - axis] = first[axis] + length;
-    }
-    FunctionHandle function = static_cast<const CudaCode &>(dispatch.code).functions[dispatch.kernel.index];
-    card.call("launch a kernel", [&] {
-      return api.cuLaunchKernel(function, grid[0], grid[1], grid[2], tiling.group[0], tiling.group[1], tiling.group[2],
-                                dispatch.sharedBytes, stream.handle, parameters.data(), nullptr);
-    });
-  }
-
   Result queueFill(Address start, std::span<const uint8_t> pattern, size_t count) {
     if (pattern.size() == 1)
       return api.cuMemsetD8Async(start, pattern[0], count, stream.handle);
@@ -310,6 +271,7 @@ public:
     std::array<char, 256> name{};
     api.check(api.cuDeviceGetName(name.data(), name.size() - 1, device), "name a device");
     model = name.data();
+    isGpu = true;
     computeUnits = attribute(kAttributeMultiprocessorCount);
     // A card that is too old keeps its place in the numbering. No artifact suits it, and the compiler refuses it.
     std::string architecture =

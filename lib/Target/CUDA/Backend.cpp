@@ -97,7 +97,8 @@ static FailureOr<std::string> serializeToPtx(ModuleOp module, CodeForm form) {
                     .features = "+ptx" + std::to_string(version),
                     .loadable = llvm::CodeGenFileType::AssemblyFile,
                     .prepare = prepare,
-                    .combinesInstructions = true};
+                    .combinesInstructions = true,
+                    .unrollsInPart = true};
   return generateCode(module, target, form);
 }
 

@@ -5,10 +5,12 @@
 #include "kern/Analysis/Ranges.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
+#include "kern/Transforms/Loops.h"
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -16,46 +18,114 @@ using namespace mlir;
 
 namespace kern::cuda {
 
-/// A thread that fails just ends, which strands no barrier. But the others must not go on with what it left unwritten,
-/// or they might never end. So in a kernel that can fail, they count themselves at each barrier, and the lanes of a
-/// warp in each loop that may be waiting for one of them.
-static void stopWithFailedThreads(gpu::GPUFuncOp kernel) {
-  MemTrapOp failure;
-  kernel.walk([&](MemTrapOp trap) { failure = trap.getWords().empty() ? failure : trap; });
-  if (!failure)
-    return;
-  OpBuilder builder(kernel);
-  Location loc = kernel.getLoc();
-  Type word = builder.getI32Type();
-  auto always = [&] { return arith::ConstantIntOp::create(builder, loc, 1, 1); };
-  auto stopUnlessEqual = [&](Value x, Value y) {
-    Value differs = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, x, y);
-    builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, differs).thenBlock());
-    MemTrapOp::create(builder, loc, failure.getStatus(), failure.getRecord(), ValueRange());
+/// On a count that some threads of a warp may never reach.
+static constexpr StringLiteral kRollCall = "kern.cuda.roll_call";
+
+namespace {
+
+/// A thread that fails just ends, which strands no barrier. But the others must not go on with what it left unwritten
+/// or unsent, or they might never end. So a team counts itself at its first collective after each place that can fail.
+class RollCalls {
+public:
+  /// Whether a member of each team may have ended since it last counted itself.
+  struct Doubt {
+    bool warp = false;
+    bool group = false;
   };
 
-  Value allLanes;
-  kernel.walk([&](scf::WhileOp loop) {
-    if (teamNeededBy(loop) != Team::Warp)
-      return;
-    builder.setInsertionPointToStart(&kernel.front());
-    allLanes = allLanes ? allLanes : SyncBallotOp::create(builder, loc, word, always());
-    builder.setInsertionPointToStart(loop.getAfterBody());
-    stopUnlessEqual(SyncBallotOp::create(builder, loc, word, always()), allLanes);
-  });
-  int64_t threads = kernel->getAttrOfType<IntegerAttr>(low::kGroupSize).getInt();
-  SmallVector<GroupBarrierOp> barriers;
-  kernel.walk([&](GroupBarrierOp barrier) { barriers.push_back(barrier); });
-  for (GroupBarrierOp barrier : barriers) {
-    builder.setInsertionPoint(barrier);
-    Value count = SyncCountOp::create(builder, loc, word, always());
-    stopUnlessEqual(count, arith::ConstantIntOp::create(builder, loc, word, threads));
-    barrier.erase();
+  RollCalls(gpu::GPUFuncOp kernel, MemTrapOp failure)
+      : kernel(kernel), failure(failure), builder(kernel.getLoc(), kernel),
+        threads(kernel->getAttrOfType<IntegerAttr>(low::kGroupSize).getInt()) {}
+
+  void insert() {
+    visit(kernel.getBody(), {});
+    for (Operation *barrier : replaced)
+      barrier->erase();
   }
+
+private:
+  Doubt visit(Region &region, Doubt doubt) {
+    for (Operation &op : region.getOps())
+      doubt = visit(&op, doubt);
+    return doubt;
+  }
+
+  Doubt visit(Operation *op, Doubt doubt) {
+    auto findTrap = [](MemTrapOp) { return WalkResult::interrupt(); };
+    if (isa<MemTrapOp, LoopLikeOpInterface>(op) && op->walk(findTrap).wasInterrupted())
+      doubt = {.warp = true, .group = true};
+    else if (!isa<scf::IfOp>(op))
+      doubt = countBefore(op, doubt);
+    if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+      doubt = visit(loop.getBefore(), doubt);
+      visit(loop.getAfter(), doubt);
+      return doubt;
+    }
+    // Any region may be skipped.
+    Doubt after = doubt;
+    for (Region &region : op->getRegions()) {
+      Doubt inside = visit(region, doubt);
+      after = {.warp = after.warp || inside.warp, .group = after.group || inside.group};
+    }
+    return after;
+  }
+
+  /// `op` may be a loop that cannot fail, for which one count is enough.
+  Doubt countBefore(Operation *op, Doubt doubt) {
+    Team team = teamNeededBy(op);
+    if (team == Team::Group && doubt.group) {
+      builder.setInsertionPoint(op);
+      auto count = SyncCountOp::create(builder, builder.getI32Type(), integer(1, 1));
+      count->setAttr(kRollCall, builder.getUnitAttr());
+      stopUnlessEqual(count, integer(threads, 32));
+      if (isa<GroupBarrierOp>(op))
+        replaced.push_back(op);
+      return {};
+    }
+    if (team == Team::Warp && doubt.warp) {
+      builder.setInsertionPointToStart(&kernel.front());
+      allLanes = allLanes ? allLanes : threads % 32 == 0 ? integer(-1, 32) : presentLanes();
+      builder.setInsertionPoint(op);
+      stopUnlessEqual(presentLanes(), allLanes);
+      doubt.warp = false;
+    }
+    return doubt;
+  }
+
+  Value integer(int64_t value, unsigned width) { return arith::ConstantIntOp::create(builder, value, width); }
+  Value presentLanes() { return SyncBallotOp::create(builder, builder.getI32Type(), integer(1, 1)); }
+
+  void stopUnlessEqual(Value x, Value y) {
+    Value differs = arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, x, y);
+    builder.setInsertionPointToStart(scf::IfOp::create(builder, differs).thenBlock());
+    MemTrapOp::create(builder, failure.getStatus(), failure.getRecord(), ValueRange());
+  }
+
+  gpu::GPUFuncOp kernel;
+  MemTrapOp failure;
+  ImplicitLocOpBuilder builder;
+  int64_t threads;
+  Value allLanes;
+  SmallVector<Operation *> replaced;
+};
+
+} // namespace
+
+/// Tells LLVM what --kern-narrow-indices has made sure of, so that it can step an address instead of computing it anew.
+static void promiseNoOverflow(scf::ForOp loop) {
+  auto next = rewriteAsWhile(loop, /*mayOverflow=*/false).getYieldOp().getOperand(0).getDefiningOp<arith::AddIOp>();
+  next.setOverflowFlags(arith::IntegerOverflowFlags::nsw);
 }
 
 void prepareGroups(gpu::GPUFuncOp kernel) {
-  stopWithFailedThreads(kernel);
+  MemTrapOp failure;
+  kernel.walk([&](MemTrapOp trap) { failure = trap; });
+  if (failure)
+    RollCalls(kernel, failure).insert();
+  kernel.walk([](scf::ForOp loop) {
+    if (!loop.getUnsignedCmp())
+      promiseNoOverflow(loop);
+  });
   // LLVM merges neighbouring accesses where the first is known to be aligned.
   auto align = [](auto access) {
     uint64_t known = knownMultiple(access.getOffset(), 1, knownMultiple(access.getRoot(), 1, low::kSharedAlignment));
@@ -220,7 +290,10 @@ private:
         .Case([&](GroupBarrierOp) { return call(builder, "barrier.cta.sync.aligned.all", {}, integer(builder, 0)); })
         .Case([&](WarpBarrierOp) { return call(builder, "bar.warp.sync", {}, integer(builder, -1)); })
         .Case([&](SyncCountOp) {
-          return call(builder, "barrier.cta.red.popc.aligned.all", word, {integer(builder, 0), operands[0]});
+          // The aligned form is undefined for part of a warp. Before sm_70 there is no other.
+          bool isAligned = level < 70 || !op->hasAttr(kRollCall);
+          return call(builder, Twine("barrier.cta.red.popc") + (isAligned ? ".aligned.all" : ".all"), word,
+                      {integer(builder, 0), operands[0]});
         })
         .Case([&](SyncBallotOp) { return onLanes("vote.ballot.sync", word); })
         .Case(

@@ -113,7 +113,19 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
       .Case([&](MakeOp) { return bundle(Kind::Tuple, operands); })
       .Case([&](GetOp getOp) { return get(operands[0], getOp.getKey()); })
       .Case([&](SetOp setOp) { return set(operands[1], setOp.getKey(), operands[0]); })
-      .Case([&](LoadOp) { return subscript(operands[0], rest); })
+      .Case([&](LoadOp load) -> Result {
+        // In `points[i].cells[k]`, the one item is read from memory, rather than chosen from all.
+        SmallVector<Abstract> keys = spreadTuples(rest);
+        if (isa_and_present<ArrayType>(operands[0].type) && operands[0].value &&
+            (operands[0].value.getDefiningOp<WhereOp>() ||
+             any_of(keys, [](const Abstract &key) { return !!key.value; }))) {
+          KERN_TRY(source, sourceOf(load.getView(), /*inMemoryToo=*/true));
+          ViewType view = source.kind == Source::Found ? source.place.items().front().viewType() : ViewType();
+          if (view && view.getRank() == keys.size())
+            return subscript(source.place.items().front(), keys);
+        }
+        return subscript(operands[0], rest);
+      })
       .Case([&](UpdateOp) -> Result {
         KERN_TRY(updated, update(operands[0], rest.drop_back(), rest.back()));
         if (op.use_empty() && updated != operands[0])

@@ -51,7 +51,9 @@ class Sources:
     def open(self, path: Path) -> "SourceFile":
         if path.resolve() not in self._files:
             prefix = "" if path == self._main else f"{path.stem}."
-            self._files[path.resolve()] = SourceFile(self, path, str(path) if self._main else path.name, prefix)
+            self._files[path.resolve()] = SourceFile(
+                self, path, str(path) if self._main else f"<kern>/{path.name}", prefix
+            )
         return self._files[path.resolve()]
 
 

@@ -13,9 +13,10 @@ extern "C" {
 
 /* One option. Both strings end with NUL, and are read only during the call.
  *
- *   target         "host" (the default), "x86-64-v3", "sm_90" and so on; see kern_device_target.
- *   emit           "artifact" (the default), "ptx", "llvm", "assembly" or "spirv"; "code" for whichever of PTX,
- *                  assembly and SPIR-V the target has; or "ir" for the IR after `stage`, as text.
+ *   target         "host" (the default), "x86-64-v3", "sm_90", "vulkan-f64" and so on; see kern_device_target.
+ *   emit           "artifact" (the default), "ptx", "llvm", "assembly", "spirv", "opencl-c", "glsl" or "msl"; "code"
+ *                  for whichever of assembly, PTX, OpenCL C and SPIR-V the target has; or "ir" for the IR after
+ *                  `stage`, as text.
  *   stage          "generic" (the default), "concrete", "gpu", "llvm", or a stage's flag in kern-opt, such as
  *                  "kern-insert-checks". The "kern-" may be left out.
  *   kernel         Compile only this kernel or instance. The artifact's entry has the same name.

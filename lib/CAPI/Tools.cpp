@@ -82,19 +82,22 @@ int kern_opt_main(int argc, char **argv) {
 }
 
 int kern_translate_main(int argc, char **argv) {
-  static constexpr std::array kForms = {"ptx", "spirv", "llvm", "assembly", "artifact"};
+  static constexpr std::array kForms = {"ptx", "spirv", "opencl-c", "glsl", "msl", "llvm", "assembly", "artifact"};
   cl::OptionCategory category("kern-translate options");
   cl::opt<std::string> input(cl::Positional, cl::desc("FILE"), cl::init("-"), cl::cat(category));
   cl::opt<std::string> output("o", cl::desc("The output file"), cl::value_desc("OUT"), cl::init("-"),
                               cl::cat(category));
-  cl::opt<std::string> target("target", cl::desc("host, x86-64-v3, sm_90, vulkan, ..."), cl::value_desc("T"),
-                              cl::cat(category));
+  cl::opt<std::string> target("target", cl::desc("host, x86-64-v3, sm_90, opencl, vulkan-f64, ..."),
+                              cl::value_desc("T"), cl::cat(category));
   cl::opt<bool> fastMath("fast-math", cl::desc("Allow fusing, reordering and approximations"), cl::cat(category));
   cl::opt<bool> noChecks("no-checks", cl::desc("Turn bounds checks off"), cl::cat(category));
-  enum Form : uint8_t { Ptx, Spirv, Llvm, Assembly, Artifact, Missing };
+  enum Form : uint8_t { Ptx, Spirv, OpenCLC, Glsl, Msl, Llvm, Assembly, Artifact, Missing };
   cl::opt<Form> form(cl::desc("What to write:"), cl::init(Missing), cl::cat(category),
                      cl::values(clEnumValN(Ptx, "to-ptx", "PTX, by default for sm_75"),
-                                clEnumValN(Spirv, "to-spirv", "SPIR-V for Vulkan"),
+                                clEnumValN(Spirv, "to-spirv", "SPIR-V, by default for Vulkan"),
+                                clEnumValN(OpenCLC, "to-opencl-c", "OpenCL C"),
+                                clEnumValN(Glsl, "to-glsl", "GLSL for Vulkan"),
+                                clEnumValN(Msl, "to-msl", "Metal Shading Language"),
                                 clEnumValN(Llvm, "to-llvm", "LLVM IR, by default for the host"),
                                 clEnumValN(Assembly, "to-assembly", "Assembly, by default for the host"),
                                 clEnumValN(Artifact, "to-artifact", "An artifact for kern-run and the runtime")));
@@ -102,7 +105,8 @@ int kern_translate_main(int argc, char **argv) {
   if (!cl::ParseCommandLineOptions(argc, argv, "Compiles kern IR\n", &llvm::errs()))
     return 1;
   if (form == Missing) {
-    llvm::errs() << "kern-translate: error: give --to-ptx, --to-spirv, --to-llvm, --to-assembly or --to-artifact\n";
+    llvm::errs() << "kern-translate: error: give --to-ptx, --to-spirv, --to-opencl-c, --to-glsl, --to-msl, "
+                    "--to-llvm, --to-assembly or --to-artifact\n";
     return 1;
   }
 

@@ -1,4 +1,10 @@
-kern_add_layer(Compiler MLIR LINK KernTarget)
+# Debian's package for the shared SPIRV-Cross has the static one too. Its C API refers to every language.
+foreach(part c cpp reflect hlsl msl glsl core)
+  kern_require(library KERN_SPIRV_CROSS_${part} libspirv-cross-${part}.a libspirv-cross-c-shared-dev)
+  list(APPEND spirv_cross ${KERN_SPIRV_CROSS_${part}})
+endforeach()
+
+kern_add_layer(Compiler MLIR LINK KernTarget ${spirv_cross})
 set_source_files_properties(ArtifactBuilder.cpp PROPERTIES COMPILE_DEFINITIONS KERN_VERSION="${PROJECT_VERSION}")
 
 add_library(kern-compiler SHARED ../CAPI/Compiler.cpp ../CAPI/Debug.cpp ../CAPI/Tools.cpp ${KERN_UNUSED_BACKENDS})

@@ -2,6 +2,7 @@
 
 #include "ArtifactBuilder.h"
 #include "DebugArtifact.h"
+#include "ShadingLanguages.h"
 #include "kern/ABI/Launch.h"
 #include "kern/Compiler/Pipeline.h"
 #include "kern/Conversion/Passes.h"
@@ -28,13 +29,37 @@ static bool parseGroupShape(StringRef text, std::vector<int64_t> &shape) {
   return shape.size() <= kMaxIndexRank;
 }
 
+namespace {
+
+/// A value of the option `emit`.
+struct Output {
+  StringRef name;
+  std::array<StringRef, 2> kinds; ///< Of the targets that have it. Every target does if both are empty.
+  StringRef defaultTarget = "host";
+};
+
+constexpr std::array<Output, 10> kOutputs = {{
+    {"artifact"},
+    {"code"},
+    {"ir"},
+    {"llvm", {"cpu", "cuda"}},
+    {"assembly", {"cpu", "cuda"}},
+    {"ptx", {"cuda"}, "sm_75"},
+    {"spirv", {"vulkan", "opencl"}, "vulkan"},
+    {"opencl-c", {"opencl"}, "opencl"},
+    {"glsl", {"vulkan"}, "vulkan"},
+    {"msl", {"vulkan"}, "vulkan"},
+}};
+
+} // namespace
+
 bool CompileOptions::set(StringRef name, StringRef value) {
   bool isBoolean = value == "true" || value == "false";
   int64_t number = 0;
   bool isPositive = !value.getAsInteger(10, number) && number > 0;
   if (name == "target")
     target = value;
-  else if (name == "emit" && is_contained({"artifact", "ptx", "llvm", "assembly", "spirv", "code", "ir"}, value))
+  else if (name == "emit" && std::ranges::count(kOutputs, value, &Output::name) != 0)
     emit = value;
   else if (name == "stage")
     stage = value;
@@ -108,9 +133,11 @@ static LogicalResult selectEntry(ModuleOp module, const CompileOptions &options)
 }
 
 static void overrideKernelOptions(ModuleOp module, const CompileOptions &options) {
+  // A failed check is recorded with an atomic on a device address, which SPIRV-Cross cannot write as MSL.
+  bool canCheck = options.emit != "msl";
   auto apply = [&](auto op, bool hasGroups) {
     op.setFastMath(options.fastMath.value_or(op.getFastMath()));
-    op.setUnchecked(!options.checks.value_or(!op.getUnchecked()));
+    op.setUnchecked(!options.checks.value_or(canCheck && !op.getUnchecked()));
     if (!options.groupShape.empty() && !hasGroups)
       op.setGroupSize(ShapedType::getNumElements(options.groupShape));
   };
@@ -120,20 +147,22 @@ static void overrideKernelOptions(ModuleOp module, const CompileOptions &options
     apply(instance, instance.getGroupShapeAttr() != nullptr);
 }
 
-/// PTX and SPIR-V each have one kind of target, whose oldest common member is the default.
 static LogicalResult chooseTarget(ModuleOp module, const CompileOptions &options) {
-  StringRef kind = llvm::StringSwitch<StringRef>(options.emit).Case("ptx", "cuda").Case("spirv", "vulkan").Default("");
-  StringRef fallback =
-      llvm::StringSwitch<StringRef>(kind).Case("cuda", "sm_75").Case("vulkan", "vulkan").Default("host");
+  const Output &output = *std::ranges::find(kOutputs, StringRef(options.emit), &Output::name);
   if ((!options.target.empty() || !module->hasAttr(kTargetAttribute)) &&
-      failed(setTarget(module, options.target.empty() ? fallback : options.target)))
+      failed(setTarget(module, options.target.empty() ? output.defaultTarget : options.target)))
     return failure();
   TargetDescription target = targetOf(module);
-  bool needsLLVM = options.emit == "llvm" || options.emit == "assembly";
-  if ((!kind.empty() && target.kind != kind) || (needsLLVM && target.kind != "cpu" && target.kind != "cuda"))
-    return emitError(UnknownLoc::get(module.getContext()))
-           << "cannot emit " << options.emit << " for the target " << target.architecture << "; try " << fallback;
-  return success();
+  if (!output.kinds.front().empty() && !is_contained(output.kinds, target.kind))
+    return emitError(UnknownLoc::get(module.getContext())) << "cannot emit " << output.name << " for the target "
+                                                           << target.architecture << "; try " << output.defaultTarget;
+  // The output may settle some features. SPIRV-Cross would write types that Metal lacks without a word.
+  StringRef changes = llvm::StringSwitch<StringRef>(output.name)
+                          .Case("spirv", target.kind == "opencl" ? "+spirv" : "")
+                          .Case("opencl-c", "-spirv")
+                          .Case("msl", "-f64-i64_atomics")
+                          .Default("");
+  return changes.empty() ? success() : setTarget(module, target.architecture + changes.str());
 }
 
 /// The stages that come before the IR that `name` asks for. The simplifier after a stage belongs to it.
@@ -201,6 +230,9 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
                       .Case("code", targetOf(module).kind == "cpu" ? CodeForm::Assembly : CodeForm::Loadable)
                       .Default(CodeForm::Loadable);
   FailureOr<std::string> code = findBackend(module)->serialize(module, form);
+  if (succeeded(code) && (options.emit == "glsl" || options.emit == "msl"))
+    return translateSpirv(*code, options.emit == "glsl" ? ShadingLanguage::Glsl : ShadingLanguage::Metal,
+                          module.getLoc());
   if (failed(code) || options.emit != "artifact")
     return code;
   return artifact.finish(targetOf(module), *code);

@@ -123,7 +123,8 @@ Options:
   --kernel NAME          the kernel or instance to launch
   --program NAME         the host-side program to run
   --extent N[,N...]      the kernel's index space: 1 to 3 axes, the slowest first
-  --device D             cpu, cuda, cuda:N, debug or debug:TARGET; by default KERN_DEVICE, else the fastest present
+  --device D             cpu, cuda, opencl, vulkan or debug, with :N for the Nth, or debug:TARGET;
+                         by default KERN_DEVICE, else the fastest present
   --group-size N[,N...]  the threads in a group: exact with explicit groups, which --extent then counts; else a hint
   --fast-math            allow fusing, reordering and hardware approximations
   --no-checks            leave out bounds checks

@@ -1,6 +1,6 @@
-"""Saves each job that kern compiles in the folder KERN_TEST_JOBS.
+"""Saves each job that kern compiles, with its target, in the folder KERN_TEST_JOBS.
 
-`pytest --ptx` runs this, and puts it on the path of every Python that a test starts. It waits until the program itself
+code_plugin.py runs this, and puts it on the path of every Python that a test starts. It waits until the program itself
 imports kern's cache, so that it changes nothing that a test could see.
 """
 
@@ -18,7 +18,7 @@ def record_jobs(cache):
         found = find(job, *arguments, **keywords)
         if folder := os.environ.get("KERN_TEST_JOBS"):
             with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-                pickle.dump(job, file)
+                pickle.dump((job, found.target), file)
         return found
 
     cache.find = find_and_record

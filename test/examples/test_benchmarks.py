@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 SCRIPT = Path(__file__).resolve().parents[2] / "utils/bench/run.py"
 
 
@@ -32,3 +34,16 @@ def test_python_beside_ir():
 def test_latency_suite():
     rows = ["import", "import_and_use", "first_call", "very_first_call", "launch", "launch_on_numpy"]
     assert bench("latency", "--device=cpu", "--peers=none") == rows
+
+
+def test_groups_suite():
+    assert bench("groups", "transpose", "histogram", "--peers=none", "--device=cpu") == ["transpose", "histogram"]
+
+
+@pytest.mark.parametrize("device", ["opencl", "vulkan"])
+def test_portable_suite_and_its_peers(device):
+    assert bench("portable", f"--device={device}") == ["saxpy", "mandelbrot", "matmul"]
+
+
+def test_portable_suite_on_each_driver():
+    assert bench("portable", "matmul") == ["pocl3_matmul", "pocl7_matmul", "lavapipe_matmul"]

@@ -6,7 +6,7 @@ import sys
 
 import kern
 from harness import BenchmarkError, Options
-from suites import checks, compiling, cpu, cuda, groups, latency, python
+from suites import checks, compiling, cpu, cuda, groups, latency, portable, python
 
 SUITES = {
     "cpu": cpu,
@@ -16,6 +16,7 @@ SUITES = {
     "compile": compiling,
     "cuda": cuda,
     "groups": groups,
+    "portable": portable,
 }
 
 
@@ -32,6 +33,8 @@ def main() -> None:
         output.add_argument("--json", action="store_true", help="print only the list of results")
         if suite is cpu:
             command.add_argument("--peers", help="use only these, and install nothing: ispc,openmp,numba")
+        if suite is portable:
+            command.add_argument("--device", help="an OpenCL or Vulkan device of this machine; installs nothing")
         if suite in (groups, latency):
             command.add_argument("--device", help="cpu or cuda (default: the fastest present)")
             command.add_argument("--peers", choices=["none"], help="time kern alone, and install nothing")

@@ -28,6 +28,11 @@ def matmul(a, b, out):
     out[row, column] = total
 
 
+def multiply_then_add(a, b, c):
+    """Stands in for matmul's fma on a device that has none."""
+    return a * b + c
+
+
 @kern.group_kernel
 def transpose(a, out):
     """A group turns a square tile as wide as itself. The spare column spreads a column over the memory's banks."""

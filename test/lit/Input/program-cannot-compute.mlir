@@ -2,7 +2,7 @@
 // RUN: not kern-translate %t/load.mlir --to-artifact 2>&1 | FileCheck %s -DOP=kern.load
 // RUN: not kern-translate %t/float.mlir --to-artifact 2>&1 | FileCheck %s -DOP=kern.add
 
-// CHECK: error: '[[OP]]' op cannot run on the host; a program computes with kern's ops on si64 and i1
+// CHECK: error: '[[OP]]' op cannot run on the host; a program computes with kern's ops on integers and i1
 
 //--- load.mlir
 kern.kernel @k[%i: si64]() { kern.return }

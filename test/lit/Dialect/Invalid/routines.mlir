@@ -24,10 +24,6 @@ kern.kernel @k[%i: si64](%v: !kern.view<4xf32, local>) { kern.return }
 kern.kernel @k[%a, %b, %c, %d]() {}
 
 // -----
-// expected-error @below {{whose minimum value is 1}}
-kern.kernel @k(%x) {}
-
-// -----
 // expected-error @below {{attribute 'group_size' failed to satisfy constraint}}
 kern.kernel @k[%i]() attributes {group_size = 0} {}
 

@@ -28,7 +28,7 @@
 !t = !kern.view<4294967296x4294967296xf32>
 
 // -----
-// expected-error @below {{expected 'strided', 'align', 'global', 'local' or 'constant'}}
+// expected-error @below {{expected 'strided', 'align', 'global', 'shared', 'local' or 'constant'}}
 !t = !kern.view<?xf32, dense>
 
 // -----

@@ -36,7 +36,7 @@ def test_a_tree_sum_has_no_check_and_no_vote():
     ptx = fast_variant(total, X, X)
     assert re.search(r"\.maxntid 256\b", ptx)
     assert "bar.sync" in ptx
-    assert not re.search(r"\$report|bar\.red|div\.", ptx)
+    assert not re.search(r"\$report|\.red\.popc|div\.", ptx)
 
 
 def test_barriers_count_their_threads_in_a_kernel_that_can_fail():
@@ -46,8 +46,48 @@ def test_barriers_count_their_threads_in_a_kernel_that_can_fail():
         kern.group.barrier()
         out[kern.thread_id()] = v
 
-    assert "bar.red.popc" in fast_variant(gather, X, X, np.zeros(4, i32))
-    assert "bar.red" not in fast_variant(gather.options(checks=False), X, X, np.zeros(4, i32))
+    assert "barrier.red.popc" in fast_variant(gather, X, X, np.zeros(4, i32))
+    assert ".red.popc" not in fast_variant(gather.options(checks=False), X, X, np.zeros(4, i32))
+
+
+def test_a_team_counts_itself_once_after_each_place_that_can_fail():
+    @kern.group_kernel
+    def gather(out, x, at):
+        t = kern.thread_id()
+        v = kern.warp.shuffle_xor(kern.warp.shuffle_xor(x[at[t]], 1), 2)
+        kern.group.barrier()
+        kern.group.barrier()
+        v += x[at[t] + 1]
+        for _ in range(len(x)):
+            kern.group.barrier()
+        out[t] = v
+
+    steps = re.findall(r"vote\.sync|shfl|barrier\.red|bar\.sync", fast_variant(gather, X, X, np.zeros(4, i32)))
+    assert steps == ["vote.sync", "shfl", "shfl", "barrier.red", "bar.sync", "barrier.red", "bar.sync"]
+
+
+def test_a_short_loop_keeps_many_loads_in_flight():
+    @kern.group_kernel
+    def total(out, x):
+        own = f32(0)
+        for k in range(1024):
+            own += x[kern.thread_id() + 256 * k]
+        out[kern.thread_id()] = own
+
+    assert fast_variant(total, X, X).count("ld.global") == 16
+
+
+def test_a_loop_steps_its_address():
+    @kern.group_kernel
+    def total(out, x):
+        own = f32(0)
+        for row in range(0, len(x), 16):
+            own += x[row, kern.thread_id()]
+        out[kern.thread_id()] = own
+
+    loop = re.search(r"(\$L\w+):\n[^$]*bra\s+\1;", fast_variant(total, X, X.reshape(4, 256)))[0]
+    assert "ld.global" in loop
+    assert not re.search(r"\b(mul|mad)\.", loop)
 
 
 @kern.group_kernel(occupancy=4)

@@ -1,5 +1,6 @@
 // The CUDA target: gpu to nvvm, then LLVM to PTX, with libdevice linked in where a remap rule calls it.
 #include "../LLVMCodegen.h"
+#include "CountedLoops.h"
 #include "Groups.h"
 #include "kern/Conversion/Passes.h"
 #include "kern/Dialect/LowLevel.h"
@@ -18,6 +19,12 @@
 
 using namespace mlir;
 using namespace kern;
+
+static LogicalResult mapToCudaThreads(ModuleOp module) {
+  // A kernel with a loop keeps one index for each thread.
+  module.walk(cuda::describeCountedLoops);
+  return coarsen(module);
+}
 
 static LogicalResult lowerToNvvm(ModuleOp module) {
   module.getContext()->loadDialect<NVVM::NVVMDialect>();
@@ -102,4 +109,4 @@ static FailureOr<std::string> serializeToPtx(ModuleOp module, CodeForm form) {
   return generateCode(module, target, form);
 }
 
-const Backend kern::kCudaBackend = {coarsen, lowerToNvvm, serializeToPtx};
+const Backend kern::kCudaBackend = {mapToCudaThreads, lowerToNvvm, serializeToPtx};

@@ -5,7 +5,6 @@
 #include "kern/Analysis/Ranges.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
-#include "kern/Transforms/Loops.h"
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -111,21 +110,11 @@ private:
 
 } // namespace
 
-/// Tells LLVM what --kern-narrow-indices has made sure of, so that it can step an address instead of computing it anew.
-static void promiseNoOverflow(scf::ForOp loop) {
-  auto next = rewriteAsWhile(loop, /*mayOverflow=*/false).getYieldOp().getOperand(0).getDefiningOp<arith::AddIOp>();
-  next.setOverflowFlags(arith::IntegerOverflowFlags::nsw);
-}
-
 void prepareGroups(gpu::GPUFuncOp kernel) {
   MemTrapOp failure;
   kernel.walk([&](MemTrapOp trap) { failure = trap; });
   if (failure)
     RollCalls(kernel, failure).insert();
-  kernel.walk([](scf::ForOp loop) {
-    if (!loop.getUnsignedCmp())
-      promiseNoOverflow(loop);
-  });
   // LLVM merges neighbouring accesses where the first is known to be aligned.
   auto align = [](auto access) {
     uint64_t known = knownMultiple(access.getOffset(), 1, knownMultiple(access.getRoot(), 1, low::kSharedAlignment));

@@ -74,13 +74,15 @@ TargetDescription describeCuda(unsigned level) {
 
 /// What the name of an OpenCL or Vulkan target may add or take away.
 constexpr std::array<std::string_view, 10> kOptionalFeatures = {
-    "f64", "i8", "i16", "i64_atomics", "subnormals", "float_controls", "fma", "exact_division", "forward_progress", "spirv"};
+    "f64",  "i8", "i16", "i64_atomics", "subnormals", "float_controls", "fma", "exact_division", "forward_progress",
+    "spirv"};
 
 /// For a group's votes, and for what a driver adds: NVIDIA's takes a few bytes of each kernel, and aligns the rest.
 constexpr uint64_t kKeptSharedBytes = 64;
 constexpr uint64_t kMostSharedBytes = 256 << 10;
 
-/// What most devices have. Stored names are relative to it, so it never changes. A launch meets the device's own limits.
+/// What most devices have. Stored names are relative to it, so it never changes. A launch meets the device's own
+/// limits.
 TargetDescription describePlain(std::string_view kind) {
   return {.kind = std::string(kind),
           .architecture = std::string(kind),

@@ -66,6 +66,7 @@ const Backend *findBackend(ModuleOp module) {
   const Backend *backend = llvm::StringSwitch<const Backend *>(kind)
                                .Case("cpu", &kCpuBackend)
                                .Case("cuda", &kCudaBackend)
+                               .Case("opencl", &kOpenCLBackend)
                                .Case("vulkan", &kVulkanBackend)
                                .Default(nullptr);
   if (kind == "debug")

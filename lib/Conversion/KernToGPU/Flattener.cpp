@@ -102,6 +102,9 @@ void Flattener::convertForeign(Operation *op) {
     return define(op->getResults(), resize(operands[0], signless(op->getResult(0).getType()), isSigned));
   if (isSigned || isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op))
     return define(op->getResults(), divide(op, isSigned, operands[0], operands[1]));
+  if (auto narrowing = dyn_cast<arith::TruncFOp>(op);
+      narrowing && narrowing.getType().isF16() && operands[0].getType().isF64() && !narrowing.getRoundingmode())
+    return define(op->getResults(), cast(operands[0], operands[0].getType(), narrowing.getType()));
   OperationState state(loc, op->getName(), operands, leafTypes(op->getResultTypes()), op->getAttrs());
   // The lanes of a gang that are not running compute too, and must not make poison.
   state.attributes.erase("overflowFlags");

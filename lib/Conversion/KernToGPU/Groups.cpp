@@ -84,6 +84,8 @@ void Flattener::convertShared(SharedOp op) {
 }
 
 void Flattener::convertShuffle(Operation *op, Direction direction) {
+  if (layout->warpSize == 1)
+    return define(op->getResult(0), leavesOf(op->getOperand(0)));
   Value amount = scalar(op->getOperand(1));
   Value source = amount;
   if (direction != Direction::Index)
@@ -146,17 +148,21 @@ LogicalResult Flattener::convertGroupOp(Operation *op) {
         .Case([&](WarpIdOp) { gives(position<gpu::SubgroupIdOp>(layout->warps)); })
         .Case([&](WarpLaneOp) { gives(lane()); })
         .Case([&](SharedOp array) { convertShared(array); })
-        .Case<GroupBarrierOp, WarpBarrierOp>([&](auto) { builder.clone(*op); })
+        .Case<GroupBarrierOp, WarpBarrierOp>([&](auto) {
+          if (isa<GroupBarrierOp>(op) || layout->warpSize > 1)
+            builder.clone(*op);
+        })
         .Case([&](GroupTallyOp count) { gives(make<SyncCountOp>(builder.getI32Type(), scalar(count.getCondition()))); })
         .Case([&](WarpBallotOp ballot) {
-          gives(make<SyncBallotOp>(builder.getIntegerType(layout->warpSize > 32 ? 64 : 32),
-                                   scalar(ballot.getCondition())));
+          Value holds = scalar(ballot.getCondition());
+          Type mask = builder.getIntegerType(layout->warpSize > 32 ? 64 : 32);
+          gives(layout->warpSize == 1 ? holds : make<SyncBallotOp>(mask, holds));
         })
         .Case([&](WarpShuffleOp) { convertShuffle(op, Direction::Index); })
         .Case([&](WarpShuffleUpOp) { convertShuffle(op, Direction::Up); })
         .Case([&](WarpShuffleDownOp) { convertShuffle(op, Direction::Down); })
         .Case([&](WarpShuffleXorOp) { convertShuffle(op, Direction::Xor); })
-        .Case([&](WarpMatchOp same) { gives(match(leavesOf(same.getValue()))); })
+        .Case([&](WarpMatchOp same) { gives(layout->warpSize == 1 ? word(1) : match(leavesOf(same.getValue()))); })
         .Case([&](WarpReduceOp reduce) {
           isPrimitive = target.supports("warp_reduce") && reduce.getCombiner() && reduce.getType().isInteger(32);
           if (isPrimitive)

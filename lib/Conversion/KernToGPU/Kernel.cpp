@@ -78,9 +78,15 @@ void Flattener::convertPrint(PrintOp op) {
   constexpr int64_t kWordSize = sizeof(uint64_t);
   Values words = siteWords(op, op.getMessage(), op.getValues());
   Value log = streamWord(kLogWord);
-  Value count = word(std::ssize(words));
-  Value first = MemAtomicOp::create(builder, loc, count.getType(), AtomicAction::Add, streamWord(kStatusWord),
-                                    word(offsetof(StreamStatus, logWords)), count, Order::Relaxed, Scope::Device);
+  // Every device has atomics of 32 bits. They cannot overflow, since nothing is added once the log is full.
+  Type half = builder.getI32Type();
+  auto onLength = [&](AtomicAction action, ValueRange operands) {
+    return resize(MemAtomicOp::create(builder, loc, half, action, streamWord(kStatusWord),
+                                      word(offsetof(StreamStatus, logWords)), operands, Order::Relaxed, Scope::Device),
+                  builder.getI64Type(), false);
+  };
+  Value isFull = test(arith::CmpIPredicate::sgt, onLength(AtomicAction::Load, {}), kLogCapacity);
+  Value first = onLength(AtomicAction::Add, select(isFull, integer(0, half), integer(std::ssize(words), half)));
   Value fits = test(arith::CmpIPredicate::sle, first, static_cast<int64_t>(kLogCapacity) - std::ssize(words));
   auto choice = scf::IfOp::create(builder, loc, fits, /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(builder);

@@ -1,5 +1,5 @@
 // arith and math to SPIR-V: upstream's patterns for arith, after the ops that they lack or get wrong are rewritten.
-#include "ToSpirv.h"
+#include "Translator.h"
 
 #include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -10,7 +10,7 @@
 
 using namespace mlir;
 
-namespace kern::vulkan {
+namespace kern::spv {
 
 Value resizeInteger(ImplicitLocOpBuilder &builder, Value x, unsigned width) {
   unsigned from = x.getType().getIntOrFloatBitWidth();
@@ -25,7 +25,7 @@ namespace {
 /// Rewrites one op in terms of spirv ops, and of arith ops that upstream converts well.
 class ArithmeticExpander {
 public:
-  explicit ArithmeticExpander(Operation *op) : op(op), builder(op->getLoc(), op) {}
+  ArithmeticExpander(Operation *op, bool isOpenCL) : op(op), builder(op->getLoc(), op), isOpenCL(isOpenCL) {}
 
   /// The new result, or null if the op can stay.
   Value expand() {
@@ -36,14 +36,16 @@ public:
         .Case([&](arith::MulFOp) { return rounded<spirv::FMulOp>(); })
         .Case([&](arith::DivFOp) { return rounded<spirv::FDivOp>(); })
         .Case<arith::ExtFOp, arith::TruncFOp>([&](auto) { return rounded<spirv::FConvertOp>(); })
-        .Case([&](math::FmaOp) { return rounded<spirv::GLFmaOp>(); })
-        .Case([&](math::SqrtOp) { return make<spirv::GLSqrtOp>(x); })
-        .Case([&](math::AbsFOp) { return make<spirv::GLFAbsOp>(x); })
-        .Case([&](math::AbsIOp) { return make<spirv::GLSAbsOp>(x); })
-        .Case([&](math::FloorOp) { return make<spirv::GLFloorOp>(x); })
-        .Case([&](math::CeilOp) { return make<spirv::GLCeilOp>(x); })
-        .Case([&](math::RoundEvenOp) { return x.getType().isF64() ? roundDouble(x) : make<spirv::GLRoundEvenOp>(x); })
-        .Case([&](math::TruncOp) { return copySign(make<spirv::GLFloorOp>(make<spirv::GLFAbsOp>(x)), x); })
+        .Case([&](math::FmaOp) { return isOpenCL ? rounded<spirv::CLFmaOp>() : rounded<spirv::GLFmaOp>(); })
+        .Case([&](math::SqrtOp) { return builtin<spirv::GLSqrtOp, spirv::CLSqrtOp>(x); })
+        .Case([&](math::AbsFOp) { return magnitude(x); })
+        .Case([&](math::AbsIOp) { return builtin<spirv::GLSAbsOp, spirv::CLSAbsOp>(x); })
+        .Case([&](math::FloorOp) { return roundDown(x); })
+        .Case([&](math::CeilOp) { return builtin<spirv::GLCeilOp, spirv::CLCeilOp>(x); })
+        .Case([&](math::RoundEvenOp) {
+          return x.getType().isF64() && !isOpenCL ? roundDouble(x) : builtin<spirv::GLRoundEvenOp, spirv::CLRintOp>(x);
+        })
+        .Case([&](math::TruncOp) { return copySign(roundDown(magnitude(x)), x); })
         .Case([&](math::CopySignOp) { return copySign(x, op->getOperand(1)); })
         .Case([&](arith::MinimumFOp) { return extremum<arith::OrIOp>(arith::CmpFPredicate::OLT); })
         .Case([&](arith::MaximumFOp) { return extremum<arith::AndIOp>(arith::CmpFPredicate::OGT); })
@@ -66,13 +68,21 @@ private:
   Value make(Arguments &&...arguments) {
     return Op::create(builder, std::forward<Arguments>(arguments)...);
   }
+  template <typename ForVulkan, typename ForOpenCL>
+  Value builtin(Value x) {
+    return isOpenCL ? make<ForOpenCL>(x) : make<ForVulkan>(x);
+  }
+  Value magnitude(Value x) { return builtin<spirv::GLFAbsOp, spirv::CLFAbsOp>(x); }
+  Value roundDown(Value x) { return builtin<spirv::GLFloorOp, spirv::CLFloorOp>(x); }
   static unsigned widthOf(Value x) { return x.getType().getIntOrFloatBitWidth(); }
   Value like(Value x, int64_t number) { return make<arith::ConstantIntOp>(x.getType(), number); }
   Value bitsOf(Value x) { return make<arith::BitcastOp>(builder.getIntegerType(widthOf(x)), x); }
 
   /// Without the decoration a driver may fuse and reorder, and drop a conversion to a narrower float and back.
+  /// OpenCL has an execution mode instead.
   Value keptApart(Value result) {
-    result.getDefiningOp()->setAttr("no_contraction", builder.getUnitAttr());
+    if (!isOpenCL)
+      result.getDefiningOp()->setAttr("no_contraction", builder.getUnitAttr());
     return result;
   }
 
@@ -113,6 +123,8 @@ private:
   Value upperHalf(Value x) { return resizeInteger(builder, make<arith::ShRUIOp>(x, like(x, 32)), 32); }
 
   Value countOnes(Value x) {
+    if (isOpenCL && widthOf(x) > 1)
+      return make<spirv::BitCountOp>(x);
     Value count = make<spirv::BitCountOp>(resizeInteger(builder, x, 32));
     if (widthOf(x) == 64)
       count = make<arith::AddIOp>(count, make<spirv::BitCountOp>(upperHalf(x)));
@@ -120,6 +132,11 @@ private:
   }
 
   Value countLeadingZeros(Value x) {
+    if (isOpenCL) { // The dialect lacks OpenCL's clz.
+      for (unsigned shift = 1; shift < widthOf(x); shift *= 2)
+        x = make<arith::OrIOp>(x, make<arith::ShRUIOp>(x, like(x, shift)));
+      return countOnes(make<arith::XOrIOp>(x, like(x, -1)));
+    }
     // The highest bit of 0 is -1.
     Value highest = make<spirv::GLFindUMsbOp>(resizeInteger(builder, x, 32));
     if (widthOf(x) == 64) {
@@ -133,6 +150,7 @@ private:
 
   Operation *op;
   ImplicitLocOpBuilder builder;
+  bool isOpenCL;
 };
 
 } // namespace
@@ -163,7 +181,46 @@ static void widenBooleans(Operation *op) {
   }
 }
 
+/// The upper half of a product, from products of halves.
+static Value multiplyHigh(ImplicitLocOpBuilder &builder, Value x, Value y, bool isSigned) {
+  unsigned width = x.getType().getIntOrFloatBitWidth();
+  auto number = [&](uint64_t value) {
+    return arith::ConstantIntOp::create(builder, x.getType(), static_cast<int64_t>(value));
+  };
+  auto lower = [&](Value z) { return arith::AndIOp::create(builder, z, number(llvm::maxUIntN(width / 2))); };
+  auto upper = [&](Value z) { return arith::ShRUIOp::create(builder, z, number(width / 2)); };
+  auto multiplyAdd = [&](Value a, Value b, Value c) {
+    return arith::AddIOp::create(builder, arith::MulIOp::create(builder, a, b), c);
+  };
+  Value first = multiplyAdd(upper(x), lower(y), upper(arith::MulIOp::create(builder, lower(x), lower(y))));
+  Value second = multiplyAdd(lower(x), upper(y), lower(first));
+  Value high = multiplyAdd(upper(x), upper(y), arith::AddIOp::create(builder, upper(first), upper(second)));
+  for (auto [a, b] : {std::pair(x, y), std::pair(y, x)})
+    if (isSigned)
+      high = arith::SubIOp::create(
+          builder, high, arith::AndIOp::create(builder, arith::ShRSIOp::create(builder, a, number(width - 1)), b));
+  return high;
+}
+
+/// OpenCL's drivers lack the instructions that give two results, and GLSL has them for 32 bits alone.
+static bool expandPair(Operation *op, bool isOpenCL) {
+  if (!isa<arith::MulSIExtendedOp, arith::MulUIExtendedOp, arith::AddUIExtendedOp>(op) ||
+      (!isOpenCL && op->getOperand(0).getType().isInteger(32)))
+    return false;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value x = op->getOperand(0);
+  Value y = op->getOperand(1);
+  bool isSum = isa<arith::AddUIExtendedOp>(op);
+  Value low = isSum ? Value(arith::AddIOp::create(builder, x, y)) : arith::MulIOp::create(builder, x, y);
+  Value high = isSum ? arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, low, x)
+                     : multiplyHigh(builder, x, y, isa<arith::MulSIExtendedOp>(op));
+  op->replaceAllUsesWith(ValueRange{low, high});
+  op->erase();
+  return true;
+}
+
 LogicalResult convertArithmetic(spirv::ModuleOp module) {
+  bool isOpenCL = module.getMemoryModel() == spirv::MemoryModel::OpenCL;
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
     if (isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
@@ -171,7 +228,9 @@ LogicalResult convertArithmetic(spirv::ModuleOp module) {
   });
   for (Operation *op : ops) {
     widenBooleans(op);
-    if (Value result = ArithmeticExpander(op).expand()) {
+    if (expandPair(op, isOpenCL))
+      continue;
+    if (Value result = ArithmeticExpander(op, isOpenCL).expand()) {
       op->getResult(0).replaceAllUsesWith(result);
       op->erase();
     }
@@ -180,24 +239,22 @@ LogicalResult convertArithmetic(spirv::ModuleOp module) {
   // With these no type is emulated in a wider one. What the module asks for is worked out afterwards.
   using enum spirv::Capability;
   MLIRContext *context = module.getContext();
-  auto allowed = spirv::VerCapExtAttr::get(
-      spirv::Version::V_1_3, {Shader, Int8, Int16, Int64, Float16, Float64, PhysicalStorageBufferAddresses},
-      ArrayRef<spirv::Extension>(), context);
+  spirv::Capability flavour = isOpenCL ? Kernel : Shader;
+  auto allowed = spirv::VerCapExtAttr::get(spirv::Version::V_1_3, {flavour, Int8, Int16, Int64, Float64},
+                                           ArrayRef<spirv::Extension>(), context);
   SPIRVTypeConverter converter(spirv::TargetEnvAttr::get(allowed, spirv::getDefaultResourceLimits(context)));
   RewritePatternSet patterns(context);
   arith::populateArithToSPIRVPatterns(converter, patterns);
   ConversionTarget target(*context);
-  // Where upstream has two patterns for an op, this rejects the one for OpenCL.
+  // Where upstream has two patterns for an op, this rejects that of the other flavour.
   target.addDynamicallyLegalDialect<spirv::SPIRVDialect>([&](Operation *op) {
-    auto query = dyn_cast<spirv::QueryCapabilityInterface>(op);
-    auto isMet = [&](ArrayRef<spirv::Capability> choices) {
-      return converter.getTargetEnv().allows(choices).has_value();
-    };
-    return !query || all_of(query.getCapabilities(), isMet);
+    StringRef name = op->getName().stripDialect();
+    return isOpenCL ? !name.starts_with("GL.")
+                    : !name.starts_with("CL.") && !isa<spirv::OrderedOp, spirv::UnorderedOp>(op);
   });
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;
   return applyFullConversion(module, target, std::move(patterns), config);
 }
 
-} // namespace kern::vulkan
+} // namespace kern::spv

@@ -1,0 +1,29 @@
+// The OpenCL target: SPIR-V where the driver takes it, else OpenCL C. ABI/Launch.h says how the kernels are called.
+#include "kern/Target/Backend.h"
+
+#include "../LLVMCodegen.h"
+#include "../Portable/Portable.h"
+#include "Emitter.h"
+#include "Spirv.h"
+
+using namespace mlir;
+
+namespace kern::opencl {
+
+/// OpenCL C is written straight from the portable form.
+static LogicalResult lowerForOpenCL(ModuleOp module) {
+  gpu::GPUModuleOp kernels = kernelsOf(module);
+  return targetOf(module).supports("spirv") ? convertToSpirv(kernels) : portable::verify(kernels);
+}
+
+static FailureOr<std::string> serializeForOpenCL(ModuleOp module, CodeForm /*form*/) {
+  gpu::GPUModuleOp kernels = kernelsOf(module);
+  if (targetOf(module).supports("spirv"))
+    return serializeSpirv(cast<spirv::ModuleOp>(kernels.getBody()->front()));
+  return emitSource(kernels);
+}
+
+} // namespace kern::opencl
+
+const kern::Backend kern::kOpenCLBackend = {portable::mapIndexSpace, opencl::lowerForOpenCL,
+                                            opencl::serializeForOpenCL};

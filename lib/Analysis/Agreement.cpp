@@ -23,9 +23,19 @@ Team teamNeededBy(Operation *op) {
   return team;
 }
 
+static bool mayAcquire(Operation *op) {
+  auto visit = [](Operation *inner) {
+    bool found = TypeSwitch<Operation *, bool>(inner)
+                     .Case<AtomicOp, MemAtomicOp>([](auto atomic) { return acquires(atomic.getOrder()); })
+                     .Default(isa<FenceOp>(inner));
+    return found ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return op->walk(visit).wasInterrupted();
+}
+
 // Each walk can only move values toward smaller teams, so the walks end.
 AgreementAnalysis::AgreementAnalysis(Operation *kernel, GroupLayout layout) : layout(std::move(layout)) {
-  for (changed = true; std::exchange(changed, false);)
+  for (changed = true; std::exchange(changed, false); hasAcquired = false)
     for (Operation &op : kernel->getRegion(0).front())
       visit(&op);
 }
@@ -46,7 +56,7 @@ void AgreementAnalysis::narrow(Value value, Team team) {
 
 Team AgreementAnalysis::ofResults(Operation *op) {
   Team operands = ofAll(op->getOperands());
-  auto unlessLocal = [&](auto memory) { return memory.getSpace() == Space::Local ? Team::Thread : operands; };
+  auto loaded = [&](auto memory) { return memory.getSpace() == Space::Local || hasAcquired ? Team::Thread : operands; };
   return TypeSwitch<Operation *, Team>(op)
       .Case([&](ThreadIdOp id) {
         auto axis = static_cast<size_t>(id.getAxis().value_or(0));
@@ -65,8 +75,8 @@ Team AgreementAnalysis::ofResults(Operation *op) {
         bool exists = matchPattern(shuffle.getSource(), m_ConstantInt(&lane)) && lane.ult(fewestLanes);
         return exists ? std::min(operands, Team::Warp) : operands;
       })
-      .Case<LoadOp, LoadVectorOp>([&](auto load) { return unlessLocal(cast<ViewType>(load.getView().getType())); })
-      .Case([&](MemLoadOp load) { return unlessLocal(load.getRoot().getType()); })
+      .Case<LoadOp, LoadVectorOp>([&](auto load) { return loaded(cast<ViewType>(load.getView().getType())); })
+      .Case([&](MemLoadOp load) { return loaded(load.getRoot().getType()); })
       .Default(operands);
 }
 
@@ -74,6 +84,7 @@ void AgreementAnalysis::visit(Operation *op) {
   if (op->getNumRegions() == 0) {
     for (Value result : op->getResults())
       narrow(result, ofResults(op));
+    hasAcquired = (hasAcquired && !op->hasTrait<GroupCollective>()) || mayAcquire(op);
     return;
   }
 
@@ -81,20 +92,24 @@ void AgreementAnalysis::visit(Operation *op) {
     for (OpOperand *source : incomingOperands(value))
       narrow(value, of(source->get()));
   };
+  if (!contents.contains(op))
+    contents[op] = {.need = teamNeededBy(op), .acquires = mayAcquire(op)};
+  Contents within = contents.lookup(op);
+  // Any region may be skipped or repeated.
+  bool mayHaveAcquired = hasAcquired || within.acquires;
   auto counted = dyn_cast<scf::ForOp>(op);
   if (counted)
     narrow(counted.getInductionVar(), ofAll({counted.getLowerBound(), counted.getStep()}));
   for (Region &region : op->getRegions()) {
     for (Block &block : region) {
+      hasAcquired = mayHaveAcquired;
       llvm::for_each(block.getArguments(), visitCopy);
       for (Operation &inner : block)
         visit(&inner);
     }
   }
-  auto [need, isNew] = needs.try_emplace(op);
-  if (isNew)
-    need->second = teamNeededBy(op);
-  Team control = std::min(ofAll(controlsOf(op)), need->second);
+  hasAcquired = mayHaveAcquired;
+  Team control = std::min(ofAll(controlsOf(op)), within.need);
   for (Value result : op->getResults()) {
     narrow(result, control);
     visitCopy(result);

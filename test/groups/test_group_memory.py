@@ -169,3 +169,42 @@ def test_an_item_of_an_array_field_is_read_alone(dev):
     bump[6](items)
     assert items["cells"][0].tolist() == [7, 8, 9, 13, 14, 15]
     assert items["grid"][1].ravel().tolist() == [12, 14, 16, 18, 20, 22]
+
+
+def test_warps_that_take_turns_read_different_values_from_one_element(dev):
+    """No thread races, though the element changes between the loads of one line."""
+
+    @kern.group_kernel
+    def take_turns(out, lock, counter):
+        leads = kern.warp.lane() == 0
+        while leads and kern.atomic.exchange(lock, 0, 1, order="acquire"):
+            pass
+        kern.warp.barrier()
+        turn = counter[0]
+        kern.warp.barrier()
+        if leads:
+            counter[0] = turn + 1
+            kern.atomic.store(lock, 0, 0, order="release")
+        kern.group.barrier()
+        if leads:
+            out[turn] += 1
+
+    if not dev.supports("forward_progress"):
+        pytest.skip("locks need forward progress")
+    out, counter = np.zeros(128, i32), np.zeros(1, i32)
+    take_turns[1, 128](out, np.zeros(1, i32), counter)
+    assert counter[0] > 1
+    assert_array_equal(out, np.arange(128) < counter[0])
+
+
+def test_each_thread_keeps_its_own_choice_of_array_across_a_barrier(dev):
+    @kern.group_kernel
+    def choose(out, a, b, odd):
+        t = kern.thread_id()
+        mine = a if odd[t] else b
+        kern.group.barrier()
+        out[t] = mine[t]
+
+    out, a, odd = np.zeros(100, i32), np.arange(100, dtype=i32), np.arange(100) % 2
+    choose[1, 100](out, a, -a, odd)
+    assert_array_equal(out, np.where(odd, a, -a))

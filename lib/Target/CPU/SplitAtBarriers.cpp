@@ -199,7 +199,8 @@ private:
       if (changed.contains(local))
         copyArray(local, /*toFrame=*/true);
     if (tally)
-      frame.store(frame.add(frame.load(*tally, warp), countLanes(builder, loc, fetch(next->getOperand(0)))), *tally, warp);
+      frame.store(frame.add(frame.load(*tally, warp), countLanes(builder, loc, fetch(next->getOperand(0)))), *tally,
+                  warp);
     // All are fetched first, since a loop may swap its values.
     Values values = map_to_vector(exports, [&](const auto &entry) { return fetch(entry.first); });
     for (auto [value, entry] : zip_equal(values, exports))
@@ -222,7 +223,8 @@ private:
       return {};
     int64_t unit = isa<gpu::ThreadIdOp>(place) ? layout.warpSize : 1;
     Value bound = common.lookup(test.getRhs());
-    bound = bound.getType() == lane.getType() ? bound : builder.createOrFold<arith::ExtSIOp>(loc, lane.getType(), bound);
+    bound =
+        bound.getType() == lane.getType() ? bound : builder.createOrFold<arith::ExtSIOp>(loc, lane.getType(), bound);
     bound = builder.createOrFold<arith::MinSIOp>(loc, bound, frame.number(layout.threads));
     bound = builder.createOrFold<arith::DivSIOp>(
         loc, frame.add(bound, frame.number(unit - (test.getPredicate() == slt))), frame.number(unit));
@@ -267,7 +269,8 @@ private:
         if (!is_contained(group, yielded.get()) && argument != value)
           continue;
         if (yielded.get().getParentBlock() == loop.getAfterBody() && isa<BlockArgument>(yielded.get()) &&
-            yielded.get().hasOneUse() && isCommon(yielded.get()) == isCommon(argument)) {
+            yielded.get().hasOneUse() && isCommon(yielded.get()) == isCommon(argument) &&
+            lanes.strideOf(yielded.get()) == lanes.strideOf(argument)) {
           group = outgoingValues(*incomingOperands(yielded.get()).front());
           group.push_back(argument);
         }

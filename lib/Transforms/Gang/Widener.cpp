@@ -268,6 +268,8 @@ void Widener::emit(Operation *op) {
     for (OpOperand &operand : copy->getOpOperands())
       operand.set(scalar(operand.get()));
     define(op->getResults(), copy->getResults());
+  } else if (isa<MemRootOp, MemAddressOp>(op)) {
+    mapping[op->getResult(0)] = vector(op->getOperand(0));
   } else if (isa<func::CallOp, AsmOp, ExternOp>(op)) {
     emitByLane(op);
   } else {

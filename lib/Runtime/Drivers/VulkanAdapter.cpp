@@ -27,9 +27,10 @@ struct FeatureChain {
   FeatureChain(const FeatureChain &) = delete;
   FeatureChain &operator=(const FeatureChain &) = delete;
 
-  void addWarps() {
+  void addWarps(const Reconvergence &way) {
+    reconvergence.sType = way.featureType;
     chain(core, sizeControl);
-    chain(core, controlFlow);
+    chain(core, reconvergence);
   }
 
   VkPhysicalDeviceFeatures2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
@@ -37,8 +38,11 @@ struct FeatureChain {
   VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
   VkPhysicalDeviceSubgroupSizeControlFeatures sizeControl{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES};
-  VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR controlFlow{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR};
+  struct {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 present;
+  } reconvergence{};
 };
 
 /// Vulkan lets a driver round the product in fma, and has no query for whether it does.
@@ -81,6 +85,9 @@ Adapter::Adapter(const Api &api, VkPhysicalDevice handle) : api(api), handle(han
     refuse("has Vulkan ", VK_API_VERSION_MAJOR(properties.apiVersion), ".", VK_API_VERSION_MINOR(properties.apiVersion),
            ", but kern needs 1.2");
   listExtensions();
+  for (const Reconvergence *way : {&kUniformControlFlow, &kMaximalReconvergence})
+    if (!reconvergence && hasExtension(way->extension))
+      reconvergence = way;
   Report report;
   query(report);
   if (cutsLoopsShort(report.v12))
@@ -137,9 +144,8 @@ void Adapter::query(Report &report) const {
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
   chain(all, report.v11);
   chain(all, report.v12);
-  if ((hasVersion13() || hasExtension(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) &&
-      hasExtension(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME)) {
-    report.has.addWarps();
+  if (reconvergence && (hasVersion13() || hasExtension(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))) {
+    report.has.addWarps(*reconvergence);
     chain(all, report.sizeControl);
   }
   if (hasVersion13() || hasExtension(VK_KHR_MAINTENANCE_4_EXTENSION_NAME))
@@ -196,7 +202,7 @@ void Adapter::chooseWarps(const Report &report, DeviceTraits &traits) {
   constexpr VkSubgroupFeatureFlags kOperations =
       VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
   const VkPhysicalDeviceSubgroupSizeControlProperties &sizes = report.sizeControl;
-  if (!report.has.controlFlow.shaderSubgroupUniformControlFlow || !report.has.sizeControl.subgroupSizeControl ||
+  if (!report.has.reconvergence.present || !report.has.sizeControl.subgroupSizeControl ||
       !report.has.sizeControl.computeFullSubgroups || !report.has.v12.shaderSubgroupExtendedTypes ||
       (report.v11.subgroupSupportedOperations & kOperations) != kOperations ||
       (report.v11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0)
@@ -226,10 +232,10 @@ VkDevice Adapter::createDevice() const {
   wanted.v12.shaderBufferInt64Atomics = wanted.v12.shaderSharedInt64Atomics = features.atomics64;
   std::vector<const char *> names;
   if (features.warps) {
-    wanted.addWarps();
-    wanted.v12.shaderSubgroupExtendedTypes = wanted.controlFlow.shaderSubgroupUniformControlFlow = true;
+    wanted.addWarps(*reconvergence);
+    wanted.v12.shaderSubgroupExtendedTypes = wanted.reconvergence.present = true;
     wanted.sizeControl.subgroupSizeControl = wanted.sizeControl.computeFullSubgroups = true;
-    names.push_back(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME);
+    names.push_back(reconvergence->extension);
     if (!hasVersion13())
       names.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
   }

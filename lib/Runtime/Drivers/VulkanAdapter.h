@@ -19,6 +19,24 @@ struct Features {
   bool warps = false;
 };
 
+/// A promise that a warp's threads come together again after a branch.
+struct Reconvergence {
+  const char *extension;
+  VkStructureType featureType; ///< Of a structure whose only member is the feature.
+  std::string_view spirvExtension;
+  uint32_t executionMode;
+};
+
+/// What kernels ask for.
+inline constexpr Reconvergence kUniformControlFlow = {
+    VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME,
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR,
+    "SPV_KHR_subgroup_uniform_control_flow", 4421};
+/// It promises more, and is all that lavapipe has. It is newer than Debian 12's headers.
+inline constexpr Reconvergence kMaximalReconvergence = {"VK_KHR_shader_maximal_reconvergence",
+                                                        static_cast<VkStructureType>(1000434000),
+                                                        "SPV_KHR_maximal_reconvergence", 6023};
+
 class Adapter {
 public:
   /// Throws if kern cannot use the device, with its name and the reason.
@@ -40,7 +58,8 @@ public:
   Features features;
   TargetDescription target;
   GridLimits gridLimits{};
-  bool hasManyWarpSizes = false; ///< So a pipeline with warps must name its size.
+  const Reconvergence *reconvergence = nullptr; ///< Not null if it has warps.
+  bool hasManyWarpSizes = false;                ///< So a pipeline with warps must name its size.
   unsigned computeUnits = 1;
   uint64_t maxAllocationBytes = 0;
   uint32_t queueFamily = 0;

@@ -12,8 +12,11 @@ namespace {
 // From the SPIR-V specification.
 constexpr uint32_t kSpirvMagic = 0x07230203;
 constexpr size_t kSpirvHeaderWords = 5;
+constexpr uint32_t kOpExtension = 10;
 constexpr uint32_t kOpEntryPoint = 15;
+constexpr uint32_t kOpExecutionMode = 16;
 constexpr uint32_t kOpCapability = 17;
+constexpr uint32_t kGroupNonUniform = 61;
 
 struct Capability {
   uint32_t number;
@@ -30,7 +33,7 @@ constexpr std::array<Capability, 15> kCapabilities = {{
     {12, &Features::atomics64, "i64_atomics", "shaderBufferInt64Atomics and shaderSharedInt64Atomics"},
     {22, &Features::int16, "i16", "shaderInt16"},
     {39, &Features::int8, "i8", "shaderInt8"},
-    {61, &Features::warps, "warps", "full sub-groups with uniform control flow"},
+    {kGroupNonUniform, &Features::warps, "warps", "full sub-groups with uniform control flow"},
     {64, &Features::warps, "warps", "sub-group ballots"},
     {65, &Features::warps, "warps", "sub-group shuffles"},
     {4433, &Features::storage16, "i16", "storageBuffer16BitAccess"},
@@ -54,6 +57,33 @@ void checkCapability(const Adapter &adapter, uint32_t number) {
          adapter.properties.deviceName, " lacks; compile it again for ", adapter.target.architecture);
 }
 
+std::string_view readString(std::span<const uint32_t> words) {
+  const auto *text = reinterpret_cast<const char *>(words.data());
+  return {text, strnlen(text, words.size_bytes())};
+}
+
+/// Appends an instruction, but asks for reconvergence in the way that the device knows.
+void appendAdapted(const Adapter &adapter, std::span<const uint32_t> instruction, std::vector<uint32_t> &words) {
+  size_t start = words.size();
+  words.insert(words.end(), instruction.begin(), instruction.end());
+  uint32_t opcode = instruction[0] & UINT16_MAX;
+  bool isMode =
+      opcode == kOpExecutionMode && instruction.size() == 3 && instruction[2] == kUniformControlFlow.executionMode;
+  if (!isMode && (opcode != kOpExtension || readString(instruction.subspan(1)) != kUniformControlFlow.spirvExtension))
+    return;
+  checkCapability(adapter, kGroupNonUniform);
+  if (isMode) {
+    words.back() = adapter.reconvergence->executionMode;
+    return;
+  }
+  std::string_view name = adapter.reconvergence->spirvExtension;
+  size_t length = 2 + name.size() / sizeof(uint32_t);
+  words.resize(start);
+  words.resize(start + length);
+  words[start] = length << 16 | kOpExtension;
+  std::memcpy(&words[start + 1], name.data(), name.size());
+}
+
 std::vector<uint32_t> readSpirv(const Adapter &adapter, const Artifact &artifact) {
   std::span<const uint8_t> bytes = artifact.code();
   std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
@@ -64,6 +94,7 @@ std::vector<uint32_t> readSpirv(const Adapter &adapter, const Artifact &artifact
     refuseDamage("its code is not SPIR-V");
 
   std::set<std::string_view> entryPoints;
+  std::vector<uint32_t> adapted(words.begin(), words.begin() + kSpirvHeaderWords);
   for (std::span rest = std::span(words).subspan(kSpirvHeaderWords); !rest.empty();
        rest = rest.subspan(rest[0] >> 16)) {
     uint32_t opcode = rest[0] & UINT16_MAX;
@@ -72,10 +103,9 @@ std::vector<uint32_t> readSpirv(const Adapter &adapter, const Artifact &artifact
       refuseDamage("its SPIR-V has an instruction of a bad length");
     if (opcode == kOpCapability && length > 1)
       checkCapability(adapter, rest[1]);
-    if (opcode == kOpEntryPoint && length > 3) {
-      const auto *name = reinterpret_cast<const char *>(&rest[3]);
-      entryPoints.emplace(name, strnlen(name, (length - 3) * sizeof(uint32_t)));
-    }
+    if (opcode == kOpEntryPoint && length > 3)
+      entryPoints.insert(readString(rest.subspan(3, length - 3)));
+    appendAdapted(adapter, rest.first(length), adapted);
   }
   for (const Kernel &kernel : artifact.kernels()) {
     if (kernel.deferred)
@@ -86,7 +116,7 @@ std::vector<uint32_t> readSpirv(const Adapter &adapter, const Artifact &artifact
         (kernel.warpSize != adapter.target.warpSize || !kernel.hasGroups || kernel.groupSize % kernel.warpSize != 0))
       refuseDamage("kernel '", kernel.symbol, "' has a bad warp size");
   }
-  return words;
+  return adapted;
 }
 
 } // namespace
@@ -95,8 +125,9 @@ VulkanCode::VulkanCode(const Connection &connection, const Adapter &adapter, con
     : layout(connection), connection(connection), adapter(adapter), module(connection),
       variants(artifact.kernels().size()) {
   std::vector<uint32_t> words = readSpirv(adapter, artifact);
-  VkShaderModuleCreateInfo moduleInfo{
-      .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = artifact.code().size(), .pCode = words.data()};
+  VkShaderModuleCreateInfo moduleInfo{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                      .codeSize = words.size() * sizeof(uint32_t),
+                                      .pCode = words.data()};
   check(module.make(connection.api.vkCreateShaderModule, &moduleInfo), "load a module");
   VkPushConstantRange pushed{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT, .size = kMaxPushedWords * sizeof(uint64_t)};
   VkPipelineLayoutCreateInfo layoutInfo{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,

@@ -66,6 +66,14 @@ TEST(CompilerApi, GivesEachTargetsCode) {
   EXPECT_THAT(codeFor("x86-64-v3"), testing::Optional(HasSubstr("vsqrtpd")));
   EXPECT_THAT(codeFor("sm_90"), testing::Optional(HasSubstr(".target sm_90")));
   EXPECT_THAT(codeFor("vulkan"), testing::Optional(testing::StartsWith("\x03\x02\x23\x07")));
+  EXPECT_THAT(codeFor("opencl+spirv"), testing::Optional(testing::StartsWith("\x03\x02\x23\x07")));
+  EXPECT_THAT(codeFor("opencl"), testing::Optional(HasSubstr("get_local_id")));
+}
+
+TEST(CompilerApi, EachLanguageHasItsDefaultTarget) {
+  EXPECT_THAT(compileRoots({{"emit", "opencl-c"}}).output, testing::Optional(HasSubstr("get_local_id")));
+  EXPECT_THAT(compileRoots({{"emit", "glsl"}}).output, testing::Optional(testing::StartsWith("#version 460\n")));
+  EXPECT_THAT(compileRoots({{"emit", "msl"}}).diagnostics, HasSubstr("f64"));
 }
 
 auto compileText(std::string_view source) {

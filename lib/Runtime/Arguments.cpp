@@ -100,7 +100,8 @@ private:
     checkType(view);
     bool populated = bindExtents(view, words + 1);
     bindStrides(view, populated, words + 1 + view.rank);
-    words[0] = reinterpret_cast<uintptr_t>(view.address);
+    // An empty view may point anywhere, and a driver may have to find the buffer of each address.
+    words[0] = populated ? reinterpret_cast<uintptr_t>(view.address) : 0;
     if (populated && !view.address)
       refuse("its address is null");
     if (populated && (words[0] & (parameter.alignment - 1)) != 0)

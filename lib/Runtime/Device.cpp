@@ -8,13 +8,15 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <glob.h>
+#include <unistd.h>
 
 namespace kern::runtime {
 namespace {
 
 struct Driver {
   const char *kind;
-  Backends (*find)(); ///< Null if this version has no such driver.
+  Backends (*find)();
   Lock lock;
   std::deque<Device> *devices = nullptr; ///< Null until `find` has succeeded.
 };
@@ -22,8 +24,8 @@ struct Driver {
 constinit std::array<Driver, 5> drivers = {{
     {"cpu", findCpuDevices},
     {"cuda", findCudaDevices},
-    {"opencl", nullptr},
-    {"vulkan", nullptr},
+    {"opencl", findOpenCLDevices},
+    {"vulkan", findVulkanDevices},
     {"debug", findDebugDevices},
 }};
 
@@ -63,6 +65,35 @@ Device &findNamedDevice(std::string_view name) {
     fail(KERN_ERROR_DEVICE, "device '", name, "' is absent: this machine has ",
          counted(devices.size(), "device", "devices"), " of that kind, counted from 0");
   return devices[ordinal];
+}
+
+/// Whether this process may open the device node of some GPU. Asking Vulkan or OpenCL would load their software drivers
+/// too, which takes longer than compiling a kernel.
+bool mayHaveGpu() {
+  glob_t nodes{};
+  glob("/dev/{dri/renderD*,nvidia[0-9]*,kfd,dxg}", GLOB_BRACE | GLOB_NOSORT, nullptr, &nodes);
+  bool isFound = std::any_of(nodes.gl_pathv, nodes.gl_pathv + nodes.gl_pathc,
+                             [](const char *node) { return access(node, R_OK | W_OK) == 0; });
+  globfree(&nodes);
+  return isFound;
+}
+
+/// Null if the kind has none. Drivers list their GPUs first.
+Device *findGpu(std::string_view kind) {
+  try {
+    Device &first = devicesOfKind(kind).front();
+    return first.backend->isGpu ? &first : nullptr;
+  } catch (const Error &) {
+    return nullptr;
+  }
+}
+
+Device &findFastestDevice() {
+  Device *gpu = findGpu("cuda");
+  if (!gpu && mayHaveGpu())
+    for (std::string_view kind : {"vulkan", "opencl"})
+      gpu = gpu ? gpu : findGpu(kind);
+  return gpu ? *gpu : findNamedDevice("cpu");
 }
 
 std::unique_ptr<Code> loadCode(Device &device, const Artifact &artifact) {
@@ -111,8 +142,6 @@ std::deque<Device> &devicesOfKind(std::string_view kind) {
   if (driver->devices)
     return *driver->devices;
   try {
-    if (!driver->find)
-      fail(KERN_ERROR_DEVICE, "this version of kern has no driver for it");
     auto devices = std::make_unique<std::deque<Device>>();
     for (std::unique_ptr<Backend> &backend : driver->find())
       devices->emplace_back(driver->kind, concat(kind, ":", devices->size()), std::move(backend));
@@ -127,14 +156,13 @@ Device &findDevice(std::string_view name) {
   if (!name.empty())
     return findNamedDevice(name);
   const char *chosen = std::getenv("KERN_DEVICE");
-  bool isChosen = chosen && *chosen;
+  if (!chosen || !*chosen)
+    return findFastestDevice();
   try {
-    return findNamedDevice(isChosen ? chosen : "cuda");
+    return findNamedDevice(chosen);
   } catch (const Error &error) {
-    if (isChosen)
-      fail(error.status, "KERN_DEVICE: ", error.what());
+    fail(error.status, "KERN_DEVICE: ", error.what());
   }
-  return findNamedDevice("cpu");
 }
 
 Module::Module(Device &device, std::shared_ptr<const Artifact> opened)

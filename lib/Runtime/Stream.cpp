@@ -11,10 +11,6 @@
 namespace kern::runtime {
 namespace {
 
-uint64_t addressWord(const std::unique_ptr<Memory> &memory) {
-  return memory ? reinterpret_cast<uintptr_t>(memory->address) : 0;
-}
-
 void printToStdout(const char *text, size_t size, void *) {
   std::fwrite(text, 1, size, stdout);
   std::fflush(stdout);
@@ -33,13 +29,26 @@ double RecordedEvent::secondsSince(const RecordedEvent &start) const {
 Stream::Stream(Device &device, bool isDefault)
     : device(device), isDefault(isDefault), queue(device.backend->createQueue()),
       status(device.backend->allocate(sizeof(StreamStatus), Placement::Device)),
-      errorRecord(device.backend->allocate(sizeof(ErrorRecord), Placement::Mapped)) {
-  clearStatus();
+      errorRecord(makeReport(sizeof(ErrorRecord))) {
+  clear(*status, sizeof(StreamStatus));
 }
 
-void Stream::clearStatus() {
+void Stream::clear(const Memory &memory, size_t size) {
   const uint8_t zero = 0;
-  queue->fill(status->address, {&zero, 1}, sizeof(StreamStatus));
+  queue->fill(memory.address, {&zero, 1}, size);
+}
+
+Stream::Report Stream::makeReport(size_t size) {
+  Report report{.mapped = device.backend->allocate(size, Placement::Mapped)};
+  if (!device.backend->mapsMemory) {
+    report.apart = device.backend->allocate(size, Placement::Device);
+    clear(*report.apart, size);
+  }
+  return report;
+}
+
+uint64_t Stream::Report::addressWord() const {
+  return mapped ? reinterpret_cast<uintptr_t>((apart ? apart : mapped)->address) : 0;
 }
 
 bool Stream::launch(const std::shared_ptr<const Module> &module, size_t entryIndex, std::span<const int64_t> extents,
@@ -56,11 +65,11 @@ bool Stream::launch(const std::shared_ptr<const Module> &module, size_t entryInd
   scratch.assign(entry.registerCount + entry.maxWordCount, 0);
   uint64_t *registers = scratch.data();
   bindArguments(entry, extents, arguments, registers);
-  if (entry.prints && !log)
-    log = device.backend->allocate(sizeof(PrintLog), Placement::Mapped);
-  registers[kStatusWord] = addressWord(status);
-  registers[kRecordWord] = addressWord(errorRecord);
-  registers[kLogWord] = addressWord(log);
+  if (entry.prints && !log.mapped)
+    log = makeReport(sizeof(PrintLog));
+  registers[kStatusWord] = reinterpret_cast<uintptr_t>(status->address);
+  registers[kRecordWord] = errorRecord.addressWord();
+  registers[kLogWord] = log.addressWord();
   registers[kTagWord] = module->tag;
   launched.insert(module);
   PlanWalk walk{.entry = entry,
@@ -115,16 +124,34 @@ void Stream::waitFor(const RecordedEvent &event) {
 
 void Stream::synchronize() { finishAndReport(std::unique_lock(lock)); }
 
-void Stream::finishAndReport(std::unique_lock<Lock> held) {
+/// Leaves the reports in their mapped memory, and any memory apart from that zeroed.
+void Stream::finishAndFetch() {
+  if (!errorRecord.apart || launched.empty())
+    return queue->finish();
+  StreamStatus seen{};
+  queue->copyToHost(&seen, status->address, sizeof(seen));
   queue->finish();
-  std::string lines = log ? drainLog(*static_cast<PrintLog *>(log->host), launched) : "";
+  auto fetch = [&](const Report &report, size_t size) {
+    queue->copyToHost(report.mapped->host, report.apart->address, size);
+    clear(*report.apart, size);
+    queue->finish();
+  };
+  if (seen.failed != 0)
+    fetch(errorRecord, sizeof(ErrorRecord));
+  if (seen.logWords != 0 && log.apart)
+    fetch(log, offsetof(PrintLog, words) + std::min(seen.logWords, kLogCapacity) * sizeof(uint64_t));
+}
+
+void Stream::finishAndReport(std::unique_lock<Lock> held) {
+  finishAndFetch();
+  std::string lines = log.mapped ? drainLog(*static_cast<PrintLog *>(log.mapped->host), launched) : "";
   std::string failure = queue->takeFailure();
-  if (auto &record = *static_cast<ErrorRecord *>(errorRecord->host); record.site != 0) {
+  if (auto &record = *static_cast<ErrorRecord *>(errorRecord.mapped->host); record.site != 0) {
     failure = describeFailure(record, launched);
     record = {};
   }
   if (!lines.empty() || !failure.empty())
-    clearStatus();
+    clear(*status, sizeof(StreamStatus));
   launched.clear();
   kern_printer print = printer ? printer : printToStdout;
   void *context = printerContext;

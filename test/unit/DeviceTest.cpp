@@ -27,8 +27,6 @@ TEST(Device, SaysWhyANameGivesNone) {
   for (const char *name : {"tpu", "CPU", "cpu:", "cpu:-1", "cpu:0x", "cpu:99999999999999999999999", ":0"})
     EXPECT_TRUE(failsWith(find(name), KERN_ERROR_DEVICE, "; the names are cpu, cuda, opencl, vulkan, debug")) << name;
   EXPECT_TRUE(failsWith(find("cpu:1"), KERN_ERROR_DEVICE, "'cpu:1' is absent: this machine has 1 device"));
-  for (const char *name : {"opencl", "vulkan:1"})
-    EXPECT_TRUE(failsWith(find(name), KERN_ERROR_DEVICE, "no driver for it")) << name;
 }
 
 TEST(Device, TheEnvironmentChoosesTheDefault) {

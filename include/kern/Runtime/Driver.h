@@ -93,6 +93,7 @@ public:
   unsigned computeUnits = 1;
   bool sharesHostMemory = false; ///< See kern_device_info.
   bool isGpu = false;            ///< Not the CPU, a software driver or an interpreter.
+  bool mapsMemory = true;        ///< Else Placement::Mapped has no address for kernels, and serves for copies alone.
 };
 
 using Backends = std::vector<std::unique_ptr<Backend>>;

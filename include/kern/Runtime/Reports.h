@@ -11,6 +11,7 @@ public:
   void insert(const std::shared_ptr<const Module> &module);
   /// Keeps its capacity, so that launching and waiting in turn allocates nothing.
   void clear() { modules.clear(); }
+  [[nodiscard]] bool empty() const { return modules.empty(); }
   /// Null if no module has a site with that id.
   [[nodiscard]] const format::Site *findSite(uint64_t id) const;
 

@@ -35,15 +35,25 @@ public:
   const bool isDefault;
 
 private:
+  /// Memory that kernels write and the host reads.
+  struct Report {
+    std::unique_ptr<Memory> mapped;
+    std::unique_ptr<Memory> apart; ///< What kernels write instead, unless Backend::mapsMemory.
+
+    [[nodiscard]] uint64_t addressWord() const;
+  };
+
+  Report makeReport(size_t size);
+  void finishAndFetch();
   void finishAndReport(std::unique_lock<Lock> held);
-  void clearStatus();
+  void clear(const Memory &memory, size_t size);
 
   /// Guards all below. A wait holds it too, so no kernel writes the record or the log while they are read.
   Lock lock;
   std::unique_ptr<Queue> queue;
   std::unique_ptr<Memory> status;
-  std::unique_ptr<Memory> errorRecord;
-  std::unique_ptr<Memory> log; ///< Null until a kernel that prints is launched.
+  Report errorRecord;
+  Report log; ///< Empty until a kernel that prints is launched.
   ModuleSet launched;
   std::vector<uint64_t> scratch; ///< A plan's registers, then one kernel's words.
   kern_printer printer = nullptr;

@@ -5,7 +5,7 @@ conditions with & and |, and picks values with kern.where, to keep hot paths fre
 """
 
 import kern
-from kern import f32, f64, u32, u64
+from kern import f32, f64, i32, i64, u32, u64
 
 
 def bits(x):
@@ -14,6 +14,14 @@ def bits(x):
 
 def from_bits(n):
     return kern.bitcast(n, f32 if isinstance(n, u32) else f64)
+
+
+def signed(n):
+    return kern.bitcast(n, i32 if isinstance(n, u32) else i64)
+
+
+def word_width(x):
+    return 32 if isinstance(x, f32) else 64
 
 
 def fraction_width(x):
@@ -75,6 +83,13 @@ def fast_two_sum(a, b):
     """a + b and its rounding error, provided that |a| >= |b| or a is 0."""
     total = a + b
     return total, b - (total - a)
+
+
+def two_sum(a, b):
+    """a + b and its rounding error, whichever is the larger."""
+    total = a + b
+    taken = total - a
+    return total, (a - (total - taken)) + (b - taken)
 
 
 def upper_half(x):

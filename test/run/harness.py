@@ -22,6 +22,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+import kern
 from kern._translate.files import translate_file
 
 i8, i16, i32, i64 = SIGNED = [np.int8, np.int16, np.int32, np.int64]
@@ -148,6 +149,26 @@ class Device:
         self._numbers = itertools.count()
         if not any(line.startswith(f"{self.kind}:{ordinal or 0} (") for line in _listed_devices().splitlines()):
             pytest.fail(f"the device {name} is absent; kern-run lists:\n{_listed_devices()}", pytrace=False)
+
+    def supports(self, feature):
+        return kern.device(self.name).supports(feature)
+
+    def promises(self, *arrays):
+        """Where the arrays, which are broadcast, hold only numbers that the device must handle as NumPy does."""
+        kept = np.ones(np.broadcast_shapes(*map(np.shape, arrays)), bool)
+        for x in map(np.asarray, arrays):
+            # f16 is computed in f32, where all its values are normal.
+            if x.dtype in (f32, f64) and not self.supports("subnormals"):
+                kept &= ~((x != 0) & (abs(x) < np.finfo(x.dtype).tiny))
+            if x.dtype.kind == "f" and not self.supports("float_controls"):
+                kept &= np.isfinite(x) & (x != 0)
+        return kept
+
+    def same(self, got, want, note="", **inputs):
+        """As `same`, where the device promises it for the inputs and the result."""
+        want = want if isinstance(want, np.ndarray) else np.array(want, got.dtype)
+        assert (got.shape, got.dtype) == (want.shape, want.dtype), note
+        same(np.where(self.promises(want, *inputs.values()), got, want), want, note, **inputs)
 
     def module(self, *parts):
         """Each part is source text, or a function whose source is taken. The usual names are imported already."""

@@ -7,6 +7,8 @@ function of a group ends on a barrier after which it writes nothing, so a loop m
 import kern
 
 _STEPS = (1, 2, 4, 8, 16, 32)
+# With warps of one thread, the first thread alone combines this many values at most.
+_MOST_ALONE = 16
 
 
 def _lanes(threads):
@@ -100,8 +102,55 @@ def _fold_runs(parts, count, op):
     return v, length, (count - 1) // length + 1
 
 
+def _rake(v, op, threads, scans):
+    """For warps of one thread: a few threads each combine a run of the values, and the first then combines the runs.
+
+    Gives the threads' slots, the runs' length, and the runs' totals, after which stands the group's. If it `scans`, a
+    slot holds what precedes it in its run, and a total includes the earlier runs. The length is odd, so that the runs
+    start in different banks of memory.
+    """
+    length = int(kern.sqrt(threads)) | 1
+    runs, me = (threads - 1) // length + 1, kern.warp.id()
+    slots, totals = kern.shared(threads, kern.typeof(v)), kern.shared(runs + 1, kern.typeof(v))
+    slots[me] = v
+    kern.group.barrier()
+    if me < runs:
+        first = me * length
+        v = slots[first]
+        for k in range(1, length):
+            if first + k < threads:
+                item = slots[first + k]
+                if scans:
+                    slots[first + k] = v
+                v = op(v, item)
+        totals[me] = v
+    kern.group.barrier()
+    if me == 0:
+        for k in range(1, runs):
+            v = op(v, totals[k])
+            if scans:
+                totals[k] = v
+        totals[runs] = v
+    kern.group.barrier()
+    return slots, length, totals
+
+
+def _raked_scan(v, op, threads, identity):
+    slots, length, totals = _rake(v, op, threads, True)
+    me = kern.warp.id()
+    if me == 0:
+        return v if identity is None else identity
+    run = me // length
+    before = slots[me] if me > run * length else totals[run - 1]
+    if run > 0 and me > run * length:
+        before = op(totals[run - 1], before)
+    return op(before, v) if identity is None else before
+
+
 def group_reduce(v, op, threads, commutes):
     count = kern.warp.count()
+    if count == threads and threads > _MOST_ALONE:
+        return _rake(v, op, threads, False)[2][-1]
     v = kern.warp.reduce(v, op)
     if count == 1:
         kern.group.barrier()
@@ -139,6 +188,8 @@ def group_scan(v, op, threads, identity):
     if count == 1:
         kern.group.barrier()
         return warp_scan(v, op, threads, identity)
+    if count == threads and threads > _MOST_ALONE:
+        return _raked_scan(v, op, threads, identity)
     v = kern.warp.scan(v, op)
     parts, prefixes = kern.shared(count, kern.typeof(v)), kern.shared(count - 1, kern.typeof(v))
     if lane == kern.warp.size() - 1:

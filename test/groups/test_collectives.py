@@ -159,3 +159,28 @@ def test_collectives_are_values(dev):
     out = np.zeros(5, i32)
     use[1, 5](out, kern.group.scan, kern.warp.barrier)
     assert_array_equal(out, [0, 2, 4, 6, 8])
+
+
+@pytest.mark.parametrize("size", [16, 17, 25, 26, 256, 1000, 1024])
+def test_warps_of_one_thread_keep_the_order_in_a_slot_each(size):
+    """Maps x -> a x + b are composed, which does not commute. The device finds races, also between iterations."""
+
+    def compose(f, g):
+        return f[0] * g[0], f[1] * g[0] + g[1]
+
+    @kern.group_kernel
+    def compositions(out, x, rounds):
+        t = kern.thread_id()
+        for r in range(rounds):
+            out[0, r, t] = kern.group.reduce((x[r, t], x[r, t] >> 8), compose)[1]
+        for r in range(rounds):
+            out[1, r, t] = kern.group.scan((x[r, t], x[r, t] >> 8), compose)[1]
+        for r in range(rounds):
+            out[2, r, t] = kern.group.scan((x[r, t], x[r, t] >> 8), compose, exclusive=True, identity=(1, 0))[1]
+
+    x, out = np.random.default_rng(size).integers(0, 2**32, (2, size), np.uint32) | 1, np.zeros((3, 2, size), np.uint32)
+    with kern.device("debug:opencl+shared=32768"):
+        compositions[1, size](out, x, 2)
+    for r, row in enumerate(x.tolist()):
+        want = [b % 2**32 for _, b in itertools.accumulate(((a, a >> 8) for a in row), compose)]
+        assert_array_equal(out[:, r], [[want[-1]] * size, want, [0, *want[:-1]]])

@@ -27,8 +27,10 @@ with_oclgrind() {
     OCLGRIND_DATA_RACES=${OCLGRIND_DATA_RACES:-1} with_empty_log OCLGRIND_LOG "$@"
 }
 
+# The layer needs a newer libstdc++ than Debian's, and the loader goes on without a layer that it cannot open.
 with_validation() {
-  VK_LAYER_PATH=$kern_build/lavapipe/share/vulkan/explicit_layer.d VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
+  LD_PRELOAD="$kern_build/lavapipe/lib/libstdc++.so.6 ${LD_PRELOAD:-}" \
+    VK_LAYER_PATH=$kern_build/lavapipe/share/vulkan/explicit_layer.d VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
     VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_CHECK_SHADERS_CACHING=0 VK_LAYER_REPORT_FLAGS=error,warn \
     VK_LAYER_DEBUG_ACTION=VK_DBG_LAYER_ACTION_LOG_MSG with_empty_log VK_LAYER_LOG_FILENAME "$@"
 }

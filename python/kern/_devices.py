@@ -137,7 +137,7 @@ class Stream(_native.Stream):
         _native.leave(self.device, self)
 
     def __del__(self) -> None:
-        if self._owned:
+        if self._owned and not sys.is_finalizing():  # `_finish` has waited by then, and no error can be raised.
             self.device._streams.pop(id(self), None)
             try:
                 self.synchronize()

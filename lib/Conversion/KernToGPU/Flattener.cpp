@@ -9,6 +9,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 
@@ -20,6 +21,9 @@ std::string mangle(StringRef symbol) {
     name += llvm::isAlpha(c) || c == '_' || (!name.empty() && (llvm::isDigit(c) || c == '$'))
                 ? std::string(1, c)
                 : "_$" + llvm::toHex(StringRef(&c, 1));
+  // PoCL names a file after each kernel, and aborts if that is too long.
+  if (constexpr size_t kLongest = 100; name.size() > kLongest)
+    return name.substr(0, kLongest) + "$" + llvm::utohexstr(llvm::xxh3_64bits(symbol));
   // The dollar sign keeps a name apart from those of libraries, and from an assembler's own words.
   return symbol.contains('$') ? name : name + "$";
 }

@@ -156,7 +156,9 @@ Backends findOpenCLDevices() {
       Survey survey(api, platform, device);
       try {
         survey.checkUsable();
-        devices.push_back(std::make_unique<OpenCLBackend>(api, survey));
+        auto backend = std::make_unique<OpenCLBackend>(api, survey);
+        auto place = backend->isGpu ? std::ranges::partition_point(devices, &Backend::isGpu) : devices.end();
+        devices.insert(place, std::move(backend));
       } catch (const Error &error) {
         reasons +=
             concat(reasons.empty() ? "" : "; ", "kern cannot use ", survey.text(CL_DEVICE_NAME), ": ", error.what());
@@ -165,7 +167,6 @@ Backends findOpenCLDevices() {
   }
   if (devices.empty())
     fail(KERN_ERROR_DEVICE, reasons.empty() ? "the OpenCL drivers find no device" : reasons);
-  std::ranges::stable_partition(devices, &Backend::isGpu);
   return devices;
 }
 

@@ -354,7 +354,7 @@ LogicalResult FunctionWriter::run() {
   return failure(isRefused);
 }
 
-static LogicalResult checkNamesInSource(gpu::GPUModuleOp kernels) {
+LogicalResult checkNamesInSource(gpu::GPUModuleOp kernels) {
   llvm::StringMap<Operation *> owners;
   for (auto function : kernels.getOps<FunctionOpInterface>()) {
     StringRef symbol = function.getName();
@@ -385,8 +385,6 @@ static bool ordersForDevice(Operation *function) {
 }
 
 FailureOr<std::string> emitSource(gpu::GPUModuleOp kernels) {
-  if (failed(checkNamesInSource(kernels)))
-    return failure();
   auto outlined = kernels.getOps<func::FuncOp>();
   bool mayCallOrder = any_of(outlined, ordersForDevice);
   auto needsVolatile = [&](gpu::GPUFuncOp kernel) {

@@ -8,7 +8,10 @@ namespace kern::opencl {
 /// The driver finds a kernel by this name, in SPIR-V too.
 std::string nameInSource(llvm::StringRef symbol, bool isKernel);
 
-/// Reports its own errors.
+/// Refuses functions whose names would not be distinct identifiers.
+mlir::LogicalResult checkNamesInSource(mlir::gpu::GPUModuleOp kernels);
+
+/// The names have been checked. Reports its own errors.
 mlir::FailureOr<std::string> emitSource(mlir::gpu::GPUModuleOp kernels);
 
 } // namespace kern::opencl

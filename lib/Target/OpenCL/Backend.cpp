@@ -13,6 +13,8 @@ namespace kern::opencl {
 /// OpenCL C is written straight from the portable form.
 static LogicalResult lowerForOpenCL(ModuleOp module) {
   gpu::GPUModuleOp kernels = kernelsOf(module);
+  if (failed(checkNamesInSource(kernels)))
+    return failure();
   return targetOf(module).supports("spirv") ? convertToSpirv(kernels) : portable::verify(kernels);
 }
 

@@ -231,8 +231,7 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
                       .Default(CodeForm::Loadable);
   FailureOr<std::string> code = findBackend(module)->serialize(module, form);
   if (succeeded(code) && (options.emit == "glsl" || options.emit == "msl"))
-    return translateSpirv(*code, options.emit == "glsl" ? ShadingLanguage::Glsl : ShadingLanguage::Metal,
-                          module.getLoc());
+    return translateSpirv(*code, options.emit == "glsl" ? ShadingLanguage::Glsl : ShadingLanguage::Metal, module);
   if (failed(code) || options.emit != "artifact")
     return code;
   return artifact.finish(targetOf(module), *code);

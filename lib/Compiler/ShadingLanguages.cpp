@@ -1,13 +1,19 @@
 #include "ShadingLanguages.h"
 
+#include "kern/ABI/Launch.h"
+#include "kern/Dialect/Ops.h"
+
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <span>
 #include <spirv_cross/spirv_cross_c.h>
 
 using namespace mlir;
 
 namespace kern {
+
+static constexpr StringLiteral kSharedBytesName = "kernSharedBytes";
 
 static bool chooseDialect(spvc_compiler compiler, ShadingLanguage language) {
   spvc_compiler_options options = nullptr;
@@ -20,6 +26,37 @@ static bool chooseDialect(spvc_compiler compiler, ShadingLanguage language) {
     spvc_compiler_options_set_uint(options, SPVC_COMPILER_OPTION_MSL_VERSION, SPVC_MAKE_MSL_VERSION(3, 0, 0));
   }
   return spvc_compiler_install_compiler_options(compiler, options) == SPVC_SUCCESS;
+}
+
+/// SPIRV-Cross writes 64-bit atomics without asking for them.
+static bool requireExtensions(spvc_compiler compiler) {
+  const SpvCapability *capabilities = nullptr;
+  size_t count = 0;
+  return spvc_compiler_get_declared_capabilities(compiler, &capabilities, &count) == SPVC_SUCCESS &&
+         (!llvm::is_contained(std::span(capabilities, count), SpvCapabilityInt64Atomics) ||
+          spvc_compiler_require_extension(compiler, "GL_EXT_shader_atomic_int64") == SPVC_SUCCESS);
+}
+
+/// Makes the size of shared memory a plain constant, called kSharedBytesName. glslang takes an array whose length is
+/// computed from a specialization constant to have one element.
+static bool fixSharedBytes(spvc_compiler compiler) {
+  const spvc_specialization_constant *constants = nullptr;
+  size_t count = 0;
+  if (spvc_compiler_get_specialization_constants(compiler, &constants, &count) != SPVC_SUCCESS)
+    return false;
+  for (const spvc_specialization_constant &constant : std::span(constants, count))
+    if (constant.constant_id == kSharedBytes) {
+      spvc_compiler_unset_decoration(compiler, constant.id, SpvDecorationSpecId);
+      spvc_compiler_set_name(compiler, constant.id, kSharedBytesName.data());
+    }
+  return true;
+}
+
+/// The C API cannot change a constant's value.
+static std::string takeSharedBytesFromMacro(StringRef text) {
+  std::string definition = (" " + kSharedBytesName + " = ").str();
+  auto [before, after] = text.split(definition);
+  return after.empty() ? text.str() : (before + definition + "KERN_SHARED_BYTES;" + after.split(';').second).str();
 }
 
 /// Null on an error. The context owns the text.
@@ -35,11 +72,13 @@ static const char *translateEntryPoint(spvc_context context, spvc_parsed_ir code
       // A shader may declare only one block of push constants.
       spvc_compiler_get_active_interface_variables(compiler, &used) == SPVC_SUCCESS &&
       spvc_compiler_set_enabled_interface_variables(compiler, used) == SPVC_SUCCESS &&
-      chooseDialect(compiler, language) && spvc_compiler_compile(compiler, &text) == SPVC_SUCCESS;
+      chooseDialect(compiler, language) && requireExtensions(compiler) && fixSharedBytes(compiler) &&
+      spvc_compiler_compile(compiler, &text) == SPVC_SUCCESS;
   return succeeded ? text : nullptr;
 }
 
-FailureOr<std::string> translateSpirv(StringRef spirv, ShadingLanguage language, Location place) {
+FailureOr<std::string> translateSpirv(StringRef spirv, ShadingLanguage language, ModuleOp module) {
+  Location place = module.getLoc();
   std::vector<SpvId> words(spirv.size() / sizeof(SpvId));
   std::memcpy(words.data(), spirv.data(), words.size() * sizeof(SpvId));
   spvc_context context = nullptr;
@@ -64,7 +103,8 @@ FailureOr<std::string> translateSpirv(StringRef spirv, ShadingLanguage language,
   std::string result;
   llvm::raw_string_ostream out(result);
   out << (language == ShadingLanguage::Glsl ? kGlslVersion : "")
-      << "#ifndef KERN_KERNEL\n#define KERN_KERNEL 0\n#endif\n";
+      << "#ifndef KERN_KERNEL\n#define KERN_KERNEL 0\n#endif\n"
+      << "#ifndef KERN_SHARED_BYTES\n#define KERN_SHARED_BYTES " << targetOf(module).sharedBytes << "\n#endif\n";
   for (auto [number, entry] : llvm::enumerate(sorted)) {
     const char *text = translateEntryPoint(context, code, entry, language);
     if (!text)
@@ -78,7 +118,7 @@ FailureOr<std::string> translateSpirv(StringRef spirv, ShadingLanguage language,
     body.consume_front(kGlslVersion);
     out << (number == 0 ? "\n#if" : "\n#elif") << " KERN_KERNEL == " << number << " // \"";
     printEscapedString(entry.name, out);
-    out << "\"\n" << body.rtrim() << '\n';
+    out << "\"\n" << takeSharedBytesFromMacro(body.rtrim()) << '\n';
   }
   out << "\n#else\n#error KERN_KERNEL is not the number of a kernel\n#endif\n";
   return result;

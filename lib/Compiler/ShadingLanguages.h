@@ -7,7 +7,8 @@ namespace kern {
 
 enum class ShadingLanguage : uint8_t { Glsl, Metal };
 
-/// One text with every entry point of `spirv`, of which the macro KERN_KERNEL chooses one by its number.
-mlir::FailureOr<std::string> translateSpirv(llvm::StringRef spirv, ShadingLanguage language, mlir::Location place);
+/// One text with every entry point of `spirv`, which is the code of `module`. The macro KERN_KERNEL chooses one by its
+/// number, and KERN_SHARED_BYTES is the size of its shared memory.
+mlir::FailureOr<std::string> translateSpirv(llvm::StringRef spirv, ShadingLanguage language, mlir::ModuleOp module);
 
 } // namespace kern

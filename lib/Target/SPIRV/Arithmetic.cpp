@@ -202,10 +202,10 @@ static Value multiplyHigh(ImplicitLocOpBuilder &builder, Value x, Value y, bool 
   return high;
 }
 
-/// OpenCL's drivers lack the instructions that give two results, and GLSL has them for 32 bits alone.
+/// OpenCL's drivers lack the instructions that give two results, and SPIRV-Cross writes only those on u32.
 static bool expandPair(Operation *op, bool isOpenCL) {
   if (!isa<arith::MulSIExtendedOp, arith::MulUIExtendedOp, arith::AddUIExtendedOp>(op) ||
-      (!isOpenCL && op->getOperand(0).getType().isInteger(32)))
+      (!isOpenCL && !isa<arith::MulSIExtendedOp>(op) && op->getOperand(0).getType().isInteger(32)))
     return false;
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   Value x = op->getOperand(0);

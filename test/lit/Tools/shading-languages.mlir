@@ -21,6 +21,13 @@
 // CHECK: #elif KERN_KERNEL == 3 // "twice{{.*}}general"
 // CHECK: #error
 
+// glslang refuses constant indices into an array whose length a specialization constant decides.
+// RUN: kern-translate %S/../../../docs/examples/group_sums.mlir --to-glsl --target=vulkan+shared=2048 -o %t/sums.comp
+// RUN: FileCheck %s --check-prefix=SHARED < %t/sums.comp
+// RUN: glslangValidator --target-env vulkan1.1 %t/sums.comp -o %t/sums.spv
+// RUN: not glslangValidator --target-env vulkan1.1 %t/sums.comp -o %t/sums.spv -DKERN_SHARED_BYTES=16
+// SHARED: #define KERN_SHARED_BYTES 2048
+
 // RUN: not kern-translate %t/double.mlir --to-msl 2>&1 | FileCheck %s --check-prefix=DOUBLE
 // DOUBLE: double.mlir:{{[0-9]+}}:{{[0-9]+}}: error: {{.*}}f64
 

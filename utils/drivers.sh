@@ -22,12 +22,18 @@ with_pocl7() {
   OCL_ICD_VENDORS=$kern_build/pocl/etc/OpenCL/vendors/pocl.icd POCL_CACHE_DIR=$kern_build/driver-caches/pocl7 "$@"
 }
 
+# Oclgrind cannot run some of the intrinsics that its own optimizer makes.
 with_oclgrind() {
-  OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_CHECK_API=1 \
-    OCLGRIND_DATA_RACES=${OCLGRIND_DATA_RACES:-1} with_empty_log OCLGRIND_LOG "$@"
+  OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_BUILD_OPTIONS=-cl-opt-disable OCLGRIND_CHECK_API=1 \
+    OCLGRIND_DATA_RACES=${OCLGRIND_DATA_RACES:-1} with_empty_log OCLGRIND_LOG log_wrong_calls "$@"
 }
 
-# The layer needs a newer libstdc++ than Debian's, and the loader goes on without a layer that it cannot open.
+# Oclgrind tells of these on stderr alone.
+log_wrong_calls() (
+  set -o pipefail
+  { "$@" 2>&1 >&7 7>&- | awk '{ print } /^Oclgrind - |^OCLGRIND / { print >ENVIRON["OCLGRIND_LOG"] }' >&2; } 7>&1
+)
+
 with_validation() {
   LD_PRELOAD="$kern_build/lavapipe/lib/libstdc++.so.6 ${LD_PRELOAD:-}" \
     VK_LAYER_PATH=$kern_build/lavapipe/share/vulkan/explicit_layer.d VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \

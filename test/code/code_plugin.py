@@ -9,6 +9,7 @@ import pickle
 import re
 import runpy
 import shutil
+import struct
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -19,6 +20,7 @@ HERE = Path(__file__).parent
 CUDA = "sm_90"
 TOOLS = {"--ptx": ["ptxas"], "--spirv": ["spirv-val", "glslangValidator"]}
 ENVIRONMENTS = {"vulkan": "vulkan1.1", "opencl": "opencl1.2"}
+INT64_ATOMICS = struct.pack("<HHI", 17, 2, 12)  # OpCapability, of two words.
 accepted = set()
 
 
@@ -60,7 +62,11 @@ def assemble(job, target, folder):
 
 def validate(job, target, folder):
     path = write_code(job, target, "spirv", folder / "kernel.spv")
-    require("spirv-val", path, "--target-env", ENVIRONMENTS[kind_of(target)])
+    environment = ENVIRONMENTS[kind_of(target)]
+    # OpenCL allows this capability with cl_khr_int64_base_atomics, which spirv-val does not know.
+    if kind_of(target) == "opencl" and INT64_ATOMICS in path.read_bytes():
+        environment = "spv1.0"
+    require("spirv-val", path, "--target-env", environment)
 
 
 def compile_glsl(job, target, folder):

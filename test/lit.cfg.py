@@ -27,6 +27,9 @@ else:
     lit_config.note("ptxas is not installed, so PTX is matched but not assembled")
     config.substitutions.append(("%ptxas", "sh -c 'cat >/dev/null' ptxas"))
 
+# Compiles OpenCL C 1.2 to LLVM IR.
+config.substitutions.append(("%clang_cl", "clang -x cl -cl-std=CL1.2 --target=spir64 -Werror -S -emit-llvm -o -"))
+
 cache = Path(config.test_exec_root).with_name("CMakeCache.txt")
 if cache.exists() and re.search(rb"(?m)^KERN_LIBDEVICE:\w+=.*\.bc$", cache.read_bytes()):
     config.available_features.add("libdevice")

@@ -1,15 +1,19 @@
 """erf and erfc. libclc's are several times longer, and its f32 erfc flushes subnormal results."""
 
 from coefficients import ERFC_F32, ERFC_F64, LARGE_ERF_F32, LARGE_ERF_F64, SMALL_ERF_F32, SMALL_ERF_F64
+from estimates import near_quotient
 from exponentials import extended_exp, reduce, small_exp
-from floats import at_most, exponent_bias, fraction_width, from_bits, mad, polynomial, two_product
+from floats import at_most, exponent_bias, fraction_width, from_bits, least_whole, mad, polynomial, two_product
 
 import kern
 from kern import f32
 
 
 def small_erf(x):
-    return mad(x, polynomial(x * x, SMALL_ERF_F32 if isinstance(x, f32) else SMALL_ERF_F64), x)
+    excess = polynomial(x * x, SMALL_ERF_F32 if isinstance(x, f32) else SMALL_ERF_F64)
+    if not kern.supports("subnormals") and abs(x) < least_whole(x):
+        return x * (1.0 + excess)
+    return mad(x, excess, x)
 
 
 @kern.remap(kern.erf)
@@ -24,7 +28,7 @@ def erf(x):
 def erfc(x):
     a = at_most(abs(x), 10.5 if isinstance(x, f32) else 27.5)
     square, square_low = two_product(a, a)
-    rest = polynomial((a - 2.0) / (a + 2.0), ERFC_F32 if isinstance(x, f32) else ERFC_F64)
+    rest = polynomial(near_quotient(a - 2.0, a + 2.0), ERFC_F32 if isinstance(x, f32) else ERFC_F64)
     # Knuth's sum, since either term may be the larger.
     high = rest - square
     taken = high - rest

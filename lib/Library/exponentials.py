@@ -1,6 +1,7 @@
 """exp, exp2, expm1 and tanh. Each writes its argument as r + k log(2), with |r| <= log(2) / 2, and scales by 2^k."""
 
 from coefficients import EXP_F32, EXP_F64, FAST_EXP2_F32, LN_2_F32, LN_2_F64
+from estimates import rough_quotient
 from floats import (
     at_most,
     clamp,
@@ -122,4 +123,4 @@ def fast_exp2(x):
 def fast_tanh(x):
     power, r = fast_parts(at_most(abs(x), 20.0), 2 * LOG2_E)
     e = mad(power * r, polynomial(r, FAST_EXP2_F32), power - 1.0)
-    return kern.copysign(e / (e + 2.0), x)
+    return kern.copysign(rough_quotient(e, e + 2.0), x)

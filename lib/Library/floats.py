@@ -36,6 +36,11 @@ def least_normal(x):
     return 1.1754943508222875e-38 if isinstance(x, f32) else 2.2250738585072014e-308
 
 
+def least_whole(x):
+    """From here up even the lowest bit of a number is normal, so a target without subnormals loses none of it."""
+    return least_normal(x) * (1 << fraction_width(x))
+
+
 def negate_if_odd(x, n):
     return from_bits(bits(x) ^ (n << (31 if isinstance(x, f32) else 63)))
 

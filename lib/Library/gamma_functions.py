@@ -15,6 +15,7 @@ from coefficients import (
     STIRLING_F32,
     STIRLING_F64,
 )
+from estimates import near_quotient
 from floats import clamp, is_odd, mad, polynomial, two_product
 from logarithms import extended_log, log
 
@@ -62,7 +63,7 @@ def gamma(x):
 def stirling(x):
     """lgamma(x) for a finite x of at least 8."""
     high, low = extended_log(x)
-    inverse = 1.0 / x
+    inverse = near_quotient(1.0, x)
     series = polynomial(inverse * inverse, STIRLING_F32 if isinstance(x, f32) else STIRLING_F64)
     return mad(x - 0.5, high - 1.0, mad(x - 0.5, low, mad(inverse, series, STIRLING_CONSTANT)))
 

@@ -3,6 +3,7 @@
 import math
 
 from coefficients import SINH_F32, SINH_F64
+from estimates import near_quotient
 from exponentials import LN_2, reduce, scale, small_exp
 from floats import at_most, exponent_bias, mad, polynomial
 from logarithms import log1p
@@ -23,7 +24,7 @@ def half_exp(a):
 @kern.remap(kern.cosh)
 def cosh(x):
     half = half_exp(abs(x))
-    return half + 0.25 / half
+    return half + near_quotient(0.25, half)
 
 
 @kern.remap(kern.sinh)
@@ -31,7 +32,7 @@ def sinh(x):
     a, s = abs(x), x * x
     half = half_exp(a)
     small = mad(a * s, polynomial(s, SINH_F32 if isinstance(x, f32) else SINH_F64), a)
-    return kern.copysign(kern.where(a < 1, small, half - 0.25 / half), x)
+    return kern.copysign(kern.where(a < 1, small, half - near_quotient(0.25, half)), x)
 
 
 def log1p_or_log_twice(a, excess):
@@ -43,7 +44,7 @@ def log1p_or_log_twice(a, excess):
 @kern.remap(kern.asinh)
 def asinh(x):
     a = abs(x)
-    return kern.copysign(log1p_or_log_twice(a, a + a * a / (1.0 + kern.sqrt(mad(a, a, 1.0)))), x)
+    return kern.copysign(log1p_or_log_twice(a, a + near_quotient(a * a, 1.0 + kern.sqrt(mad(a, a, 1.0)))), x)
 
 
 @kern.remap(kern.acosh)

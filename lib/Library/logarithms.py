@@ -13,6 +13,7 @@ from coefficients import (
     TWO_THIRDS_F32,
     TWO_THIRDS_F64,
 )
+from estimates import near_quotient
 from exponentials import LN_2, LOG2_E, ln_2_terms
 from floats import bits, fast_two_sum, from_bits, least_normal, mad, polynomial, two_product
 
@@ -51,7 +52,7 @@ def excess(f):
     """Two factors of log(1 + f) - f. In f64 a division is cheaper than the twelve more terms that it saves."""
     if isinstance(f, f32):
         return f * f, polynomial(f, LOG_F32)
-    s = f / (2.0 + f)
+    s = near_quotient(f, 2.0 + f)
     z = s * s
     return s, mad(z, polynomial(z, LOG_F64), -f)
 
@@ -85,7 +86,7 @@ def log1p(x):
     k, f = split(u)
     a, b = excess(f)
     # What rounding took from 1 + x, times the slope of log there. It is NaN only where k is not finite.
-    correction = (x - (u - 1.0)) / u
+    correction = near_quotient(x - (u - 1.0), u)
     correction = kern.where(correction == correction, correction, 0.0)
     return kern.where(u == 1, x, mad(k, LN_2, mad(a, b, correction) + f))
 
@@ -94,7 +95,7 @@ def extended_log(x):
     """log(x) as a sum of two floats, with about ten more bits than one has. x is positive and finite."""
     k, f = split(x)
     # s + s_low = f / (2 + f).
-    reciprocal = 1.0 / (2.0 + f)
+    reciprocal = near_quotient(1.0, 2.0 + f)
     s = f * reciprocal
     product, error = two_product(s, f)
     s_low = (f - 2.0 * s - product - error) * reciprocal

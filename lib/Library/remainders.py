@@ -2,10 +2,18 @@
 
 import math
 
-from floats import negate_if_signed
+from floats import least_whole, negate_if_signed
 
 import kern
 from kern import f32, f64
+
+# It takes any normal number above `least_whole`.
+LIFT = 18014398509481984.0  # 2^54
+
+
+def may_flush(y):
+    """Whether a remainder by y can be subnormal on a target that would then lose it."""
+    return not kern.supports("subnormals") and abs(y) < least_whole(y)
 
 
 def long_division(a, b):
@@ -33,7 +41,7 @@ def modulo(a, b):
     quotient = kern.trunc(a / b)
     rest = kern.fma(-quotient, b, a)
     rest = kern.where(rest < 0, rest + b, rest)
-    if not ((quotient < (8388608.0 if isinstance(a, f32) else 4503599627370496.0)) & (b < math.inf)):
+    if may_flush(b) | (not ((quotient < (8388608.0 if isinstance(a, f32) else 4503599627370496.0)) & (b < math.inf))):
         rest = rare_long_division(a, b)
     return rest
 
@@ -58,21 +66,34 @@ def is_short(rest, y):
     return (rest != 0) & ((rest < 0) != (y < 0))
 
 
+def with_sign_of_divisor(rest, y):
+    return kern.copysign(kern.where(is_short(rest, y), rest + y, rest), y)
+
+
+@kern.outline
+def lifted_mod(x, y):
+    """The result can be normal though the truncated remainder is not. A first round keeps x from overflowing."""
+    y *= LIFT
+    rest = long_division(long_division(abs(x), abs(y)) * LIFT, abs(y))
+    return with_sign_of_divisor(kern.copysign(rest, x), y) * (1 / LIFT)
+
+
 @kern.remap(kern.mod, types=(f32,))
 @kern.remap(kern.mod, types=(f64,))
 def mod(x, y):
-    rest = fmod(x, y)
-    return kern.copysign(kern.where(is_short(rest, y), rest + y, rest), y)
+    return lifted_mod(x, y) if may_flush(y) else with_sign_of_divisor(fmod(x, y), y)
 
 
 @kern.remap(kern.floordiv, types=(f32,))
 @kern.remap(kern.floordiv, types=(f64,))
 def floordiv(x, y):
     """NumPy's steps, rounding for rounding. The quotient is whole but for those, so it goes to the nearest number."""
+    if may_flush(y) and abs(x) < 1:
+        x, y = x * LIFT, y * LIFT
     rest = fmod(x, y)
     quotient = (x - rest) / y
     quotient = kern.where(is_short(rest, y), quotient - 1.0, quotient)
     whole = kern.floor(quotient)
     whole = kern.where(quotient - whole > 0.5, whole + 1.0, whole)
-    ratio = x / y
-    return kern.where(y == 0, ratio, kern.where(quotient == 0, kern.copysign(0.0, ratio), whole))
+    signed_x = negate_if_signed(x, y)
+    return kern.where(y == 0, signed_x * math.inf, kern.where(quotient == 0, kern.copysign(0.0, signed_x), whole))

@@ -7,7 +7,7 @@ remainder is found in integers: it is small, so the low word of each product is 
 import math
 
 from estimates import rough_quotient, rough_root
-from floats import bits, fraction_width, from_bits, least_normal, mad, signed, two_sum
+from floats import bits, fraction_width, from_bits, least_normal, least_whole, mad, signed, two_sum
 from soft_floats import infinity, magnitude, soft_divide, soft_fma
 
 import kern
@@ -111,8 +111,7 @@ def fma(x, y, z):
     low, lost = two_sum(low, x_high * y_high - product + x_high * y_low + x_low * y_high + x_low * y_low)
     truncated = kern.where(signed(bits(low) ^ bits(lost)) < 0, bits(low) - 1, bits(low))
     result = high + kern.where(abs(lost) > 0, from_bits(truncated | 1), low)
-    # From here up, the lowest bit of a number is normal.
-    least = least_normal(x) * unit(x)
+    least = least_whole(x)
     is_plain = (abs(x) >= least) & (abs(y) >= least) & (abs(product) >= 4 * unit(x) * least)
     if not (is_plain & ((abs(z) >= least) | (bits(z) << 1 == 0)) & (abs(result) < math.inf)):
         result = soft_fma(x, y, z)

@@ -1,9 +1,9 @@
 """sin, cos and tan. Cody and Waite's reduction serves ordinary arguments; huge ones take a slow path, out of line."""
 
-import libclc
 from coefficients import (
     COS_F32,
     COS_F64,
+    LONG_TURNS_PER_RADIAN,
     PI_F32,
     PI_F64,
     SHORT_PI_F32,
@@ -15,10 +15,10 @@ from coefficients import (
     TURNS_PER_RADIAN,
     WIDE_SIN_F32,
 )
-from floats import bits, clamp, fast_two_sum, mad, nearest, negate_if_odd, negate_if_signed, polynomial
+from floats import bits, clamp, fast_two_sum, from_bits, mad, nearest, negate_if_odd, negate_if_signed, polynomial
 
 import kern
-from kern import f32, i64, u32, u64
+from kern import f32, f64, i64, u32, u64
 
 ONE_OVER_PI = 0.3183098861837907
 # pi * 2^61, and its unit.
@@ -59,6 +59,27 @@ def far_reduce(x, log_parts):
     angle = kern.mul_hi(i64(fraction << log_parts), FIXED_PI)
     k = ((fraction >> (63 - log_parts)) + 1) >> 1
     return f32(angle) * (2 * FIXED_UNIT / (1 << log_parts)) + (x - x), u32(k)
+
+
+def window_word(position):
+    """64 bits of 1 / (2 pi), of which the last is worth 2^-position."""
+    index, shift = position >> 6, position & 63
+    return u64(LONG_TURNS_PER_RADIAN[index]) << shift | u64(LONG_TURNS_PER_RADIAN[index + 1]) >> (64 - shift)
+
+
+def far_quadrant(x):
+    """As `quadrant`, for |x| of at least 2. An f64 can be within 2^-61 of an axis, so its fraction takes two words."""
+    if isinstance(x, f32):
+        return far_reduce(x, 2)
+    n = bits(abs(x))
+    significand, position = n & 0xFFFFFFFFFFFFF | 0x10000000000000, u32(n >> 52) - (1075 - 64)
+    middle = window_word(position + 64)
+    low = significand * middle + kern.mul_hi(significand, window_word(position + 128))
+    high = significand * window_word(position) + kern.mul_hi(significand, middle) + u64(low < significand * middle)
+    rest = i64(high << 2 | low >> 62)
+    shift = kern.clz(rest ^ rest >> 63) - 1
+    angle = kern.mul_hi(rest << shift | i64(low << 2 >> (64 - shift)), FIXED_PI)
+    return f64(angle) * from_bits(u64(1023 - 62 - shift) << 52) + (x - x), ((high >> 61) + 1) >> 1
 
 
 def wide_sine(r, k):
@@ -111,22 +132,19 @@ def quadrant_tangent(r, k):
 
 @kern.outline
 def far_sin_f64(x):
-    return libclc.sin_f64(x)
+    r, k = far_quadrant(x)
+    return negate_if_signed(quadrant_sine(r, k), x)
 
 
 @kern.outline
 def far_cos(x):
-    if not isinstance(x, f32):
-        return libclc.cos_f64(x)
-    r, k = far_reduce(x, 2)
+    r, k = far_quadrant(x)
     return quadrant_sine(r, k + 1)
 
 
 @kern.outline
 def far_tan(x):
-    if not isinstance(x, f32):
-        return libclc.tan_f64(x)
-    r, k = far_reduce(x, 2)
+    r, k = far_quadrant(x)
     return negate_if_signed(quadrant_tangent(r, k), x)
 
 

@@ -15,3 +15,8 @@ def dev(request, tmp_path):
     from harness import Device
 
     return Device(request.param, tmp_path)
+
+
+@pytest.fixture
+def devices(dev):
+    return [*filter(None, [dev, dev.plainer()])]

@@ -17,6 +17,7 @@ import itertools
 import shutil
 import subprocess
 import textwrap
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ NUMBERS = INTEGERS + FLOATS
 IMPORTS = "import math, kern, numpy as np; from kern import i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64\n"
 PTX_TARGET = "sm_90"
 SECONDS_TO_HANG = 300
+WORST_ESTIMATES = Path(__file__).with_name("worst_estimates.py")
 
 
 class Output(NamedTuple):
@@ -120,11 +122,16 @@ class Module:
             self.run(kernel, extent, *arguments)
         return str(caught.value)
 
+    def instance(self, kernel, rank, *arguments):
+        """Writes the file `instance.mlir`, in which `tested` is the kernel for arguments like these."""
+        axes, types = ", ".join(["si64"] * rank), ", ".join(map(_ir_type, arguments))
+        source = self.path.with_name("instance.mlir")
+        source.write_text(f'{self.ir.read_text()}\nkern.instance @tested = @"{kernel}"[{axes}]({types})\n', "utf-8")
+        return source
+
     def ptx(self, kernel, rank, *arguments, target=PTX_TARGET):
         """The PTX of the kernel for arguments like these. It is also left in the file `instance.ptx`."""
-        axes, types = ", ".join(["si64"] * rank), ", ".join(map(_ir_type, arguments))
-        source, result = self.path.with_name("instance.mlir"), self.path.with_name("instance.ptx")
-        source.write_text(f'{self.ir.read_text()}\nkern.instance @tested = @"{kernel}"[{axes}]({types})\n', "utf-8")
+        source, result = self.instance(kernel, rank, *arguments), self.path.with_name("instance.ptx")
         done = _call("kern-translate", source, "--to-ptx", f"--target={target}", "-o", result)
         assert done.returncode == 0, f"{kernel} does not compile for {target}:\n{done.stderr}"
         return result.read_text()
@@ -141,9 +148,29 @@ class Module:
             assert done.returncode == 0, f"ptxas refuses {source}:\n{done.stderr}"
 
 
+class SavedModule(Module):
+    """Runs a kernel from an artifact that was compiled for its device's `target`."""
+
+    def run(self, kernel, extent, *arguments):
+        source, artifact = self.ir, self.ir.with_suffix(".kern")
+        instance = self.instance(kernel, 1, *arguments)
+        done = _call("kern-translate", instance, "--to-artifact", f"--target={self.device.target}", "-o", artifact)
+        assert done.returncode == 0, done.stderr
+        self.ir = artifact
+        try:
+            return super().run("tested", extent, *arguments)
+        finally:
+            self.ir = source
+
+    def assemble(self, *arguments):
+        pass
+
+
 class Device:
-    def __init__(self, name, folder):
+    def __init__(self, name, folder, target=None):
+        """Kernels are compiled for the device's own target unless another is given."""
         self.name = name
+        self.target = target
         self.kind, _, ordinal = name.partition(":")
         self.folder = folder
         self._numbers = itertools.count()
@@ -153,10 +180,19 @@ class Device:
     def supports(self, feature):
         return kern.device(self.name).supports(feature)
 
-    def promises(self, *arrays):
+    def plainer(self):
+        """The same device with code that does without fma, and on OpenCL and Vulkan without exact division, or None."""
+        if self.kind in ("opencl", "vulkan"):
+            changes = "".join("-+"[self.supports(feature)] + feature for feature in ("subnormals", "float_controls"))
+            return Device(self.name, self.folder, self.kind + changes)
+        return Device(self.name, self.folder, "x86-64-v2") if self.kind == "cpu" else None
+
+    def promises(self, result, *inputs):
         """Where the arrays, which are broadcast, hold only numbers that the device must handle as NumPy does."""
-        kept = np.ones(np.broadcast_shapes(*map(np.shape, arrays)), bool)
-        for x in map(np.asarray, arrays):
+        kept = np.ones(result.shape, bool)
+        if result.dtype in (f32, f64) and not self.supports("subnormals"):
+            kept &= abs(result) != np.finfo(result.dtype).tiny  # It may be flushed before it is rounded up to that.
+        for x in map(np.asarray, (result, *inputs)):
             # f16 is computed in f32, where all its values are normal.
             if x.dtype in (f32, f64) and not self.supports("subnormals"):
                 kept &= ~((x != 0) & (abs(x) < np.finfo(x.dtype).tiny))
@@ -175,7 +211,7 @@ class Device:
         texts = (textwrap.dedent(part if isinstance(part, str) else inspect.getsource(part)) for part in parts)
         path = self.folder / f"kernels{next(self._numbers)}.py"
         path.write_text(IMPORTS + "\n".join(texts), encoding="utf-8")
-        return Module(self, path)
+        return (SavedModule if self.target else Module)(self, path)
 
     def evaluate(self, expressions, dtype, *helpers, options="", **inputs):
         """Row j holds expression j, stored as `dtype`, for each element of the inputs, which it knows by keyword.

@@ -1,6 +1,6 @@
 """Math functions: accuracy over the whole range, special values, exact functions, and fast_math.
 
-On `cpu` each test also runs compiled for x86-64-v2, which has no fma, and so takes the library's other paths.
+Most tests also run compiled for a target without fma, which takes the library's other paths.
 """
 
 import ctypes
@@ -10,7 +10,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import FLOATS, INTEGERS, Device, Module, f16, f32, f64, i64, same, short_name
+from harness import FLOATS, INTEGERS, WORST_ESTIMATES, f16, f32, f64, i64, same, short_name
+from kern._translate.files import bundle_library
 
 LIBM = ctypes.CDLL("libm.so.6")
 
@@ -38,39 +39,10 @@ def reference(name, *arrays):
     return (special.get(name) or getattr(np, name))(*(x.astype(np.longdouble) for x in arrays))
 
 
-class SavedModule(Module):
-    """Runs a kernel from an artifact that was compiled for x86-64-v2."""
-
-    def run(self, kernel, extent, *arguments):
-        source = self.ir
-        self.ptx(kernel, 1, *arguments)  # For the instance that it writes.
-        artifact = source.with_suffix(".kern")
-        command = ["kern-translate", source.with_name("instance.mlir"), "--to-artifact", "--target=x86-64-v2"]
-        artifact.write_bytes(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        self.ir = artifact
-        try:
-            return super().run("tested", extent, *arguments)
-        finally:
-            self.ir = source
-
-    def assemble(self, *arguments):
-        pass
-
-
-class DeviceWithoutFma(Device):
-    def module(self, *parts):
-        return SavedModule(self, super().module(*parts).path)
-
-
 @pytest.fixture(autouse=True)
 def quiet_numpy():
     with np.errstate(all="ignore"):
         yield
-
-
-@pytest.fixture
-def devices(dev):
-    return [dev, DeviceWithoutFma(dev.name, dev.folder)] if dev.kind == "cpu" else [dev]
 
 
 def edges(dtype):
@@ -91,22 +63,30 @@ def whole_range(dtype, n=1500):
     parts = [
         2.0 ** rng.uniform(info.minexp - info.nmant, info.maxexp, n),
         2.0 ** rng.uniform(-30, 45, n),
+        2.0 ** rng.uniform(info.minexp, info.minexp + info.nmant + 4, n),  # Their low bits are subnormal.
         *(rng.uniform(0, top, n) for top in (1, 4, 12, 45, 200, 1100)),
         np.floor(2.0 ** rng.uniform(0, 42, n)) * (np.pi / 2),
         1 + offsets,
         rng.integers(2, 190, n) + offsets,
         rng.choice(limits, n) + offsets,
         np.arange(200),
+        [math.ldexp(6381956970095103, 797), math.ldexp(16367173, 72)],  # The nearest to a multiple of pi / 2.
     ]
     x = np.concatenate(parts).astype(dtype)
     return np.concatenate([edges(dtype), x, -x])
 
 
 def operand_pairs(dtype):
-    """All pairs of edges, unrelated numbers, numbers of like size, and whole second operands."""
+    """All pairs of edges, unrelated numbers, numbers of like size, near multiples, and whole second operands."""
     rng, e, x = np.random.default_rng(1), edges(dtype), whole_range(dtype, 200)
-    others = [rng.permutation(x), x * rng.uniform(-4, 4, len(x)), np.rint(rng.uniform(-40, 40, len(x)))]
-    a, b = np.concatenate([np.repeat(e, len(e)), x, x, x]), np.concatenate([np.tile(e, len(e)), *others])
+    others = [
+        rng.permutation(x),
+        -np.nextafter(x, 0),
+        np.nextafter(x / 3, x),
+        x * rng.uniform(-4, 4, len(x)),
+        np.rint(rng.uniform(-40, 40, len(x))),
+    ]
+    a, b = np.concatenate([np.repeat(e, len(e)), *[x] * len(others)]), np.concatenate([np.tile(e, len(e)), *others])
     return a, b.astype(dtype)
 
 
@@ -130,7 +110,8 @@ def check(devices, names, dtype, **inputs):
     for device in devices:
         rows = device.evaluate([f"kern.{name}({', '.join(inputs)})" for name in names], dtype, **inputs)
         for name, got, want in zip(names, rows, exact):
-            within_4_ulp(got, want, name, **inputs)
+            kept = device.promises(want.astype(dtype), *inputs.values())
+            within_4_ulp(got[kept], want[kept], name, **{key: x[kept] for key, x in inputs.items()})
 
 
 # A family shares a kernel, since starting the tools takes most of the time.
@@ -147,6 +128,19 @@ each_float = pytest.mark.parametrize("dtype", FLOATS, ids=short_name)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_functions_of_one_argument(devices, family, dtype):
     check(devices, FAMILIES[family].split(), dtype, x=whole_range(dtype))
+
+
+@pytest.mark.parametrize("dtype", [f32, f64], ids=short_name)
+def test_functions_from_the_worst_estimates(devices, dtype, tmp_path, monkeypatch):
+    if devices[0].kind not in ("opencl", "vulkan"):
+        pytest.skip("its division is exact")
+    (tmp_path / "estimates.py").write_text(WORST_ESTIMATES.read_text())
+    for name, text in bundle_library([tmp_path / "estimates.py"]).items():
+        (tmp_path / f"{name}.mlir").write_text(text)
+    monkeypatch.setenv("KERN_LIBRARY_DIR", str(tmp_path))
+    x = whole_range(dtype)
+    check(devices, "sinh cosh asinh acosh atanh log log1p erfc lgamma".split(), dtype, x=x)
+    check(devices, ["pow"], dtype, x=abs(x), y=(math.log(np.finfo(dtype).max) / np.log(abs(x)) * 0.99).astype(dtype))
 
 
 @each_float
@@ -185,7 +179,7 @@ def test_remainders_are_exact(devices, dtype):
     want = np.array([x // y, x % y, np.fmod(x, y), reference("ieee_remainder", x, y).astype(dtype)])
     for device in devices:
         got = device.evaluate(["x // y", "x % y", "kern.fmod(x, y)", "kern.ieee_remainder(x, y)"], dtype, x=x, y=y)
-        same(got, want, x=x, y=y)
+        device.same(got, want, x=x, y=y)
 
 
 @each_float
@@ -198,7 +192,7 @@ def test_neighbours_and_extremes(dev, dtype):
         np.where(zeros, x + y, np.fmax(x, y)),
     ]
     got = dev.evaluate(["kern.nextafter(x, y)", "kern.fmin(x, y)", "kern.fmax(x, y)"], dtype, x=x, y=y)
-    same(got, np.array(want), x=x, y=y)
+    dev.same(got, np.array(want), x=x, y=y)
 
 
 @each_float
@@ -219,7 +213,7 @@ def test_taking_floats_apart(dev, dtype):
         "kern.ldexp(x, n)": np.ldexp(x.astype(np.longdouble), n.clip(-9999, 9999)),
     }
     for got, (text, values) in zip(dev.evaluate([*want], dtype, x=x, n=n), want.items()):
-        same(got, values.astype(dtype), text, x=x, n=n)
+        dev.same(got, values.astype(dtype), text, x=x, n=n)
 
 
 @pytest.mark.parametrize("dtype", INTEGERS, ids=short_name)
@@ -254,7 +248,8 @@ def test_fast_math_keeps_the_limits(devices):
     want = {"kern.exp(x)": np.exp(x), "kern.exp2(x)": np.exp2(x), "kern.tanh(x)": np.sign(x), "kern.log(p)": np.log(p)}
     want |= {"kern.pow(2, x)": np.exp2(x), "kern.pow(p, 0 * p + 3) < 0": p < 0}
     for device in devices:
-        same(device.evaluate([*want], f32, options="fast_math=True", x=x, p=p), np.array([*want.values()], f32), x=x)
+        got = device.evaluate([*want], f32, options="fast_math=True", x=x, p=p)
+        device.same(got, np.array([*want.values()], f32), x=x, p=p)
 
 
 def ptx(dev, expression, options="", target="sm_90"):

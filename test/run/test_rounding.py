@@ -7,27 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import f16, f32, f64, same, short_name
+from harness import WORST_ESTIMATES, f16, f32, f64, same, short_name
 
 LIBRARY = Path(__file__).parents[2] / "lib" / "Library"
 LIBM = ctypes.CDLL("libm.so.6")
 COUNT = 20_000
-
-# Half of the estimates are as far off as Vulkan allows, to either side. A root may add the errors of two steps.
-ESTIMATES = """
-import kern
-from kern import f32, f64, i32, u32
-
-def spoil(exact, most):
-    noise = i32((kern.bitcast(f32(exact), u32) + {seed}) * 0x9E3779B1 >> 24) - 128
-    return f32(exact * (1 + most * 2.0**-23 * min(max(noise / 64, -1), 1)))
-
-def rough_quotient(x, y):
-    return spoil(f64(x) / y, 2.5)
-
-def rough_root(x):
-    return spoil(kern.sqrt(f64(x)), 4.5)
-"""
 
 
 def any_floats(dtype, rng, n):
@@ -112,18 +96,19 @@ def cases(name, dtype):
         return inputs, reference(*inputs.values())
 
 
-def copy_library(folder, has_fma, seed=0):
+def copy_library(folder, has_fma):
     for source in LIBRARY.glob("*.py"):
         (folder / source.name).write_text(source.read_text().replace('kern.supports("fma")', str(has_fma)))
-    (folder / "estimates.py").write_text(ESTIMATES.format(seed=seed))
+    (folder / "estimates.py").write_text(WORST_ESTIMATES.read_text())
 
 
 @pytest.mark.parametrize("dtype", [f16, f32, f64], ids=short_name)
 @pytest.mark.parametrize("name", OPS)
-def test_on_the_device(dev, name, dtype):
+def test_on_the_device(devices, name, dtype):
     inputs, want = cases(name, dtype)
-    (got,) = dev.evaluate([f"kern.{name}({', '.join(inputs)})"], dtype, **inputs)
-    dev.same(got, want, name, **inputs)
+    for device in devices:
+        (got,) = device.evaluate([f"kern.{name}({', '.join(inputs)})"], dtype, **inputs)
+        device.same(got, want, f"{name} for {device.target}", **inputs)
 
 
 @pytest.mark.parametrize("dtype", [f32, f64], ids=short_name)

@@ -109,6 +109,11 @@ def trigonometry() -> None:
     section("Item i is 2^(8 i + 10) / (2 pi), rounded down, modulo 2^32.")
     show("TURNS_PER_RADIAN", [f"0x{int(mp.ldexp(1 / (2 * mp.pi), 8 * i + 10)) % 2**32:08X}" for i in range(24)])
 
+    section("Item i is 2^(64 i) / (2 pi), rounded down, modulo 2^64, as a signed number.")
+    with mp.workprec(1400):
+        words = [(int(mp.ldexp(1 / (2 * mp.pi), 64 * i)) + 2**63) % 2**64 - 2**63 for i in range(20)]
+    show("LONG_TURNS_PER_RADIAN", [f"{word:#x}".upper().replace("X", "x") for word in words])
+
     def sine(s: Real) -> Real:
         return (mp.sinc(mp.sqrt(s)) - 1) / s
 
@@ -130,6 +135,18 @@ def trigonometry() -> None:
     section("tan(r) = r + r s P(s).")
     for name, count, limit in ("TAN_F32", 7, 0.83), ("TAN_F64", 14, 0.786):
         fit(name, count, 0, limit**2, lambda s: (tangent(s) - 1) / s, lambda s: s / tangent(s))
+
+
+def inverse_trigonometry() -> None:
+    def fit_odd(name: str, counts: tuple[int, int], limit: float, function: Function) -> None:
+        def ratio(s: Real) -> Real:
+            return function(mp.sqrt(s)) / mp.sqrt(s)
+
+        section(f"{name.lower()}(x) = x + x s P(s), where s = x^2.")
+        fit_both(name, counts, 0, limit**2, lambda s: (ratio(s) - 1) / s, lambda s: s / ratio(s))
+
+    fit_odd("ASIN", (5, 12), 0.5, mp.asin)
+    fit_odd("ATAN", (8, 20), 1, mp.atan)
 
 
 def exponentials() -> None:
@@ -203,6 +220,7 @@ def gamma_functions() -> None:
 def main() -> None:
     print('"""Written by utils/library/fit.py, which says how. Coefficients go from the lowest power up."""')
     trigonometry()
+    inverse_trigonometry()
     exponentials()
     logarithms()
     error_functions()

@@ -214,6 +214,7 @@ void Adapter::chooseWarps(const Report &report, DeviceTraits &traits) {
       (hasManyWarpSizes && (sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0))
     return;
   features.warps = true;
+  mistakesWarpBarriers = report.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   traits.warpSize = size;
   // This limit binds only a pipeline that names its size.
   if (hasManyWarpSizes)

@@ -59,7 +59,10 @@ public:
   TargetDescription target;
   GridLimits gridLimits{};
   const Reconvergence *reconvergence = nullptr; ///< Not null if it has warps.
-  bool hasManyWarpSizes = false;                ///< So a pipeline with warps must name its size.
+  /// A warp's lanes never part, but the driver takes a warp's barrier for a group's, and loses the warps that meet
+  /// more.
+  bool mistakesWarpBarriers = false;
+  bool hasManyWarpSizes = false; ///< So a pipeline with warps must name its size.
   unsigned computeUnits = 1;
   uint64_t maxAllocationBytes = 0;
   uint32_t queueFamily = 0;

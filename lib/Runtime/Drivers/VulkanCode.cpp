@@ -16,7 +16,11 @@ constexpr uint32_t kOpExtension = 10;
 constexpr uint32_t kOpEntryPoint = 15;
 constexpr uint32_t kOpExecutionMode = 16;
 constexpr uint32_t kOpCapability = 17;
+constexpr uint32_t kOpConstant = 43;
+constexpr uint32_t kOpControlBarrier = 224;
+constexpr uint32_t kOpMemoryBarrier = 225;
 constexpr uint32_t kGroupNonUniform = 61;
+constexpr uint32_t kSubgroupScope = 3;
 
 struct Capability {
   uint32_t number;
@@ -94,6 +98,7 @@ std::vector<uint32_t> readSpirv(const Adapter &adapter, const Artifact &artifact
     refuseDamage("its code is not SPIR-V");
 
   std::set<std::string_view> entryPoints;
+  std::set<uint32_t> subgroupScopes;
   std::vector<uint32_t> adapted(words.begin(), words.begin() + kSpirvHeaderWords);
   for (std::span rest = std::span(words).subspan(kSpirvHeaderWords); !rest.empty();
        rest = rest.subspan(rest[0] >> 16)) {
@@ -105,7 +110,12 @@ std::vector<uint32_t> readSpirv(const Adapter &adapter, const Artifact &artifact
       checkCapability(adapter, rest[1]);
     if (opcode == kOpEntryPoint && length > 3)
       entryPoints.insert(readString(rest.subspan(3, length - 3)));
-    appendAdapted(adapter, rest.first(length), adapted);
+    if (opcode == kOpConstant && length == 4 && rest[3] == kSubgroupScope && adapter.mistakesWarpBarriers)
+      subgroupScopes.insert(rest[2]);
+    if (opcode == kOpControlBarrier && length == 4 && subgroupScopes.contains(rest[1]))
+      adapted.insert(adapted.end(), {3 << 16 | kOpMemoryBarrier, rest[2], rest[3]});
+    else
+      appendAdapted(adapter, rest.first(length), adapted);
   }
   for (const Kernel &kernel : artifact.kernels()) {
     if (kernel.deferred)

@@ -15,7 +15,7 @@ using spirv::StorageClass;
 namespace kern::opencl {
 
 /// On a constant variable: its bytes. The dialect takes no plain constant as the initializer, so the binary form does.
-static constexpr StringLiteral kContents = "kern.contents";
+static constexpr StringLiteral kContents = "kern.low.contents";
 
 namespace {
 

@@ -18,7 +18,7 @@ namespace kern::portable {
 
 /// On a kern.mem.shared: it is not the kernel's shared memory, but kVoteBytes more, which are accessed as i32. A kernel
 /// has one such op at most, at its top, and only loads, stores and atomics use it.
-inline constexpr llvm::StringLiteral kVotes = "kern.portable.votes";
+inline constexpr llvm::StringLiteral kVotes = "kern.low.votes";
 inline constexpr unsigned kVoteBytes = 8;
 
 /// Maps the index space, and gives the portable form. Reports its own errors.

@@ -115,12 +115,14 @@ LogicalResult ShaderTranslator::place(Operation *allocation) {
   return success();
 }
 
-/// An element is as narrow as the narrowest access. But in shared memory it has to hold the widest atomic, and a few
-/// bytes must not slow down the words beside them.
+/// An element is as narrow as the narrowest access. But it has to hold the widest atomic, and a few bytes must not slow
+/// down the words beside them. Lavapipe takes minutes to compile a local array of many more than kMostElements.
 void ShaderTranslator::declare(Storage &storage) {
+  constexpr uint64_t kMostElements = 2048;
   bool isShared = storage.space == Space::Shared;
-  storage.unit =
-      isShared ? std::max({storage.narrowest, std::min(storage.widest, 4U), storage.widestAtomic}) : storage.narrowest;
+  storage.unit = std::max({storage.narrowest, std::min(storage.widest, 4U), storage.widestAtomic});
+  while (storage.space == Space::Local && storage.unit < 8 && storage.size > kMostElements * storage.unit)
+    storage.unit *= 2;
   Type element = builder.getIntegerType(8 * storage.unit);
   auto count = static_cast<int64_t>(std::max<uint64_t>(storage.size / storage.unit, 1));
   if (isShared) {
@@ -244,7 +246,9 @@ Value ShaderTranslator::loadPiece(Value root, Value offset, Type type) {
     return bitcast(make<spirv::LoadOp>(elementAt(root, offset)), type);
   // Other threads may be writing the rest of the element.
   Part part = partAt(root, offset, bytesOf(type));
-  Value element = atomicAt(part.pointer, AtomicAction::Load, {}, spirv::Scope::Workgroup);
+  Value element = spaceOf(root) == Space::Shared
+                      ? atomicAt(part.pointer, AtomicAction::Load, {}, spirv::Scope::Workgroup)
+                      : make<spirv::LoadOp>(part.pointer);
   return bitcast(resize(make<arith::ShRUIOp>(element, part.shift), bytesOf(type)), type);
 }
 
@@ -262,6 +266,11 @@ void ShaderTranslator::storePiece(Value root, Value offset, Value value) {
   Part part = partAt(root, offset, bytes);
   Value bits = make<arith::ShLIOp>(resize(value, unit), part.shift);
   Value kept = make<arith::OrIOp>(make<spirv::NotOp>(part.mask), bits);
+  if (spaceOf(root) != Space::Shared) {
+    Value rest = make<arith::AndIOp>(make<spirv::LoadOp>(part.pointer), kept);
+    make<spirv::StoreOp>(part.pointer, make<arith::OrIOp>(rest, bits));
+    return;
+  }
   atomicAt(part.pointer, AtomicAction::And, kept, spirv::Scope::Workgroup);
   atomicAt(part.pointer, AtomicAction::Or, bits, spirv::Scope::Workgroup);
 }

@@ -12,7 +12,7 @@ gpu.module @kernels {
 // -----
 gpu.module @kernels {
   func.func private @lanes(%root: !kern.root<global>, %at: i64) {
-    // expected-error @below {{'kern.mem.load' op cannot be lowered to SPIR-V in this form}}
+    // expected-error @below {{'kern.mem.load' op cannot be lowered for OpenCL or Vulkan in this form}}
     %lanes = kern.mem.load %root[%at] align 16 : !kern.root<global>, i64 -> vector<4xf32>
     return
   }
@@ -22,7 +22,7 @@ gpu.module @kernels {
 gpu.module @kernels {
   func.func private @flat() -> i64 {
     %array = kern.mem.local 16 align 8 : !kern.root<local>
-    // expected-error @below {{'kern.mem.address' op cannot be lowered to SPIR-V in this form}}
+    // expected-error @below {{'kern.mem.address' op cannot be lowered for OpenCL or Vulkan in this form}}
     %address = kern.mem.address %array : !kern.root<local>
     return %address : i64
   }
@@ -31,7 +31,7 @@ gpu.module @kernels {
 // -----
 gpu.module @kernels {
   func.func private @wide(%x: i64) {
-    // expected-error @below {{uses the type 'i128', which cannot be lowered to SPIR-V}}
+    // expected-error @below {{uses the type 'i128', which cannot be lowered for OpenCL or Vulkan}}
     %wide = arith.extui %x : i64 to i128
     return
   }
@@ -40,7 +40,7 @@ gpu.module @kernels {
 // -----
 gpu.module @kernels {
   func.func private @rounded(%x: f64) -> f32 {
-    // expected-error @below {{'arith.truncf' op cannot have a rounding mode on Vulkan}}
+    // expected-error @below {{'arith.truncf' op cannot have a rounding mode on OpenCL or Vulkan}}
     %narrow = arith.truncf %x upward : f64 to f32
     return %narrow : f32
   }
@@ -48,7 +48,7 @@ gpu.module @kernels {
 
 // -----
 gpu.module @kernels {
-  // expected-error @below {{a function cannot call itself on Vulkan}}
+  // expected-error @below {{a function cannot call itself on OpenCL or Vulkan}}
   func.func private @endless() {
     func.call @endless() : () -> ()
     return

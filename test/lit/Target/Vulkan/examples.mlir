@@ -11,6 +11,8 @@
 
 // CHECK:      OpCapability Shader
 // CHECK-NEXT: OpCapability Int64
+// CHECK-NEXT: OpCapability SignedZeroInfNanPreserve
+// CHECK-NEXT: OpCapability RoundingModeRTE
 // CHECK-NEXT: OpCapability PhysicalStorageBufferAddresses
 
 // SAXPY:      OpEntryPoint GLCompute {{.*}} "saxpy_f32$fast"

@@ -1,10 +1,10 @@
-// A variable has one element type, so a local array of records is an array of its narrowest field.
+// A variable has one element type, so a local array of records is one of words, in parts of which the narrow fields lie.
 // RUN: kern-translate %s --to-spirv -o %t.spv && spirv-val --target-env vulkan1.1 %t.spv
 // RUN: spirv-dis %t.spv | FileCheck %s --implicit-check-not=StorageBuffer16BitAccess
 
-// CHECK: OpTypeArray %ushort %uint_24
-// CHECK: OpShiftRightLogical %ulong %{{[0-9]+}} %ulong_48
-// CHECK: OpShiftLeftLogical %ulong %{{[0-9]+}} %ulong_48
+// CHECK: OpTypeArray %uint %uint_12
+// CHECK: OpShiftRightLogical %ulong %{{[0-9]+}} %ulong_32
+// CHECK: OpShiftLeftLogical %ulong %{{[0-9]+}} %ulong_32
 !pair = !kern.struct<"Pair", tag: ui16, value: f64>
 !pairs = !kern.view<3x!pair, local>
 

@@ -41,17 +41,15 @@ kern.instance @k = @largest[si64](!kern.view<?xsi8>, !kern.view<?xsi8>)
 kern.instance @k = @largest[si64](!kern.view<?xui16>, !kern.view<?xui16>)
 
 //--- f16
-// CHECK:      OpCapability Float16
-// CHECK-NEXT: OpCapability Int64
+// CHECK-NOT:  OpCapability Float16
 // CHECK:      OpCapability StorageBuffer16BitAccess
-// CHECK:      OpLoad %half %{{[0-9]+}} Aligned 2
+// CHECK:      OpLoad %ushort %{{[0-9]+}} Aligned 2
 kern.instance @k = @largest[si64](!kern.view<?xf16>, !kern.view<?xf16>)
 
 //--- f64
 // GLSL's FMax may give either zero, and may drop a NaN.
 // CHECK:      OpCapability Float64
-// CHECK-NEXT: OpCapability Int64
-// CHECK-NEXT: OpCapability PhysicalStorageBufferAddresses
+// CHECK:      OpExecutionMode {{.*}} SignedZeroInfNanPreserve 64
 // CHECK-NOT:  FMax
 // CHECK:      OpIsNan
 // CHECK:      OpBitwiseAnd %ulong

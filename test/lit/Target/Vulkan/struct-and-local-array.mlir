@@ -6,6 +6,8 @@
 
 // CHECK:      OpCapability Shader
 // CHECK-NEXT: OpCapability Int64
+// CHECK-NEXT: OpCapability SignedZeroInfNanPreserve
+// CHECK-NEXT: OpCapability RoundingModeRTE
 // CHECK-NEXT: OpCapability PhysicalStorageBufferAddresses
 // CHECK:      OpMemoryModel PhysicalStorageBuffer64 GLSL450
 // CHECK:      OpEntryPoint GLCompute %[[KERNEL:[^ ]+]] "heaviest_kind$

@@ -1,6 +1,7 @@
 """What the OpenCL and Vulkan drivers must both do. A driver that is absent fails."""
 
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -24,10 +25,10 @@ def run(dev, tmp_path):
 
     def run_script(text):
         path = tmp_path / "main.py"
-        path.write_text(f"import os\nimport numpy as np\nimport kern\ndev = kern.device({dev.id!r})\n{text}")
+        path.write_text(f"import os, sys\nimport numpy as np\nimport kern\ndev = kern.device({dev.id!r})\n{text}")
         done = subprocess.run([sys.executable, path], capture_output=True, text=True, timeout=120, check=False)
         assert (done.returncode, done.stderr) == (0, "")
-        return done.stdout
+        return re.sub(r"Validation Layer Info - .*\n", "", done.stdout)
 
     return run_script
 
@@ -323,15 +324,16 @@ if os.fork() == 0:
         try:
             use()
         except kern.DeviceError as error:
-            print("fork" in str(error))
-    raise SystemExit
+            print("fork" in str(error), flush=True)
+    # The validation layer's own exit handler would wait for a thread that the child lacks.
+    (os._exit if "VK_INSTANCE_LAYERS" in os.environ else sys.exit)(0)
 print(os.wait()[1], a.tolist())
 """
     assert run(script) == "True\n" * 4 + "0 [5, 5, 5]\n"
 
 
 def test_a_process_may_exit_with_work_in_flight(run):
-    """C's `exit` skips the wait that the Python package makes. The constant keeps the kernel out of the driver's cache."""
+    """C's `exit` skips the wait that the Python package makes. The constant defeats the driver's cache."""
     script = f"""
 import ctypes
 

@@ -144,10 +144,14 @@ def test_match_compares_bits_of_whole_structs(dev):
     def matches(out, x):
         t = kern.thread_id()
         out[t] = kern.warp.match((x[t], t < 6))
+        if t == 0:
+            out[8] = kern.warp.size()
 
-    x, out = np.array([0, -0.0, np.nan, 0, np.nan, -0.0, 0, 0], f32), np.zeros(8, u64)
+    x, out = np.array([0, -0.0, np.nan, 0, np.nan, -0.0, 0, 0], f32), np.zeros(9, u64)
     matches[1, 8](out, x)
-    assert out.tolist() == [0b1001, 0b100010, 0b10100, 0b1001, 0b10100, 0b100010, 0b11000000, 0b11000000]
+    *found, w = out.tolist()
+    alike = [0b1001, 0b100010, 0b10100, 0b1001, 0b10100, 0b100010, 0b11000000, 0b11000000]
+    assert found == [(threads >> (t - t % w)) % (1 << w) for t, threads in enumerate(alike)]
 
 
 def test_collectives_are_values(dev):

@@ -77,6 +77,8 @@ FAILS = {
 @pytest.mark.parametrize("name", FAILS)
 @pytest.mark.parametrize("options", ["", "checks=False"])
 def test_a_collective_that_some_threads_miss(dev, name, options):
+    if name == "part of a warp" and dev.warp_size <= 4:
+        pytest.skip("the first 4 threads are whole warps")
     with pytest.raises(kern.KernelError, match="barrier|warp"):
         make(FAILS[name], f"kern.group_kernel({options})")[2, 64](np.zeros(128, i32), 4)
 

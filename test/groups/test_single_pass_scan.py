@@ -121,6 +121,8 @@ def scan(x, threads=64, vectors=3):
 
 @pytest.mark.parametrize("n", [1, 767, 768, 769, 70 * 768 + 5])
 def test_integers_wrap_as_in_numpy(dev, n):
+    if not dev.supports("forward_progress"):
+        pytest.skip("a group waits for earlier ones")
     x = np.random.default_rng(n).integers(1 << 32, size=n, dtype=u32)
     np.testing.assert_array_equal(scan(x), x.cumsum(dtype=u32))
 

@@ -5,6 +5,7 @@
 #include "kern/Runtime/Error.h"
 
 #include <algorithm>
+#include <pthread.h>
 
 namespace kern::runtime {
 namespace opencl {
@@ -129,6 +130,32 @@ private:
   Context context;
 };
 
+/// While it lives, new threads get large stacks. PoCL starts its workers as it lists its devices, and a worker keeps
+/// the local arrays of a whole group on its stack: up to 16 MiB, where 8 are usual.
+class LargeStacks {
+public:
+  LargeStacks() {
+    pthread_getattr_default_np(&attributes);
+    pthread_attr_getstacksize(&attributes, &usual);
+    setSize(std::max<size_t>(usual, 64 << 20));
+  }
+  LargeStacks(const LargeStacks &) = delete;
+  LargeStacks &operator=(const LargeStacks &) = delete;
+  ~LargeStacks() {
+    setSize(usual);
+    pthread_attr_destroy(&attributes);
+  }
+
+private:
+  void setSize(size_t size) {
+    pthread_attr_setstacksize(&attributes, size);
+    pthread_setattr_default_np(&attributes);
+  }
+
+  pthread_attr_t attributes{};
+  size_t usual = 0;
+};
+
 /// The answer to `query(count, items, &needed)`. Empty if it fails, as it does if there is nothing to list.
 template <typename Item, typename Query>
 std::vector<Item> readList(const Query &query) {
@@ -144,6 +171,7 @@ std::vector<Item> readList(const Query &query) {
 
 Backends findOpenCLDevices() {
   using namespace opencl;
+  LargeStacks stacks;
   Api api = Api::load();
   std::vector platforms = readList<cl_platform_id>(api.clGetPlatformIDs);
   if (platforms.empty())

@@ -3,12 +3,28 @@
 
 #include "../LLVMCodegen.h"
 #include "../Portable/Portable.h"
+#include "Barriers.h"
 #include "Emitter.h"
 #include "Spirv.h"
+#include "WholeRows.h"
 
 using namespace mlir;
 
 namespace kern::opencl {
+
+static LogicalResult mapForOpenCL(ModuleOp module) {
+  if (failed(portable::mapIndexSpace(module)))
+    return failure();
+  llvm::for_each(kernelsOf(module).getOps<gpu::GPUFuncOp>(), admitWholeRows);
+  return success();
+}
+
+static LogicalResult mapForOpenCL(ModuleOp module) {
+  if (failed(portable::mapIndexSpace(module)))
+    return failure();
+  liftBarriersFromBranches(kernelsOf(module));
+  return success();
+}
 
 /// OpenCL C is written straight from the portable form.
 static LogicalResult lowerForOpenCL(ModuleOp module) {
@@ -27,5 +43,4 @@ static FailureOr<std::string> serializeForOpenCL(ModuleOp module, CodeForm /*for
 
 } // namespace kern::opencl
 
-const kern::Backend kern::kOpenCLBackend = {portable::mapIndexSpace, opencl::lowerForOpenCL,
-                                            opencl::serializeForOpenCL};
+const kern::Backend kern::kOpenCLBackend = {opencl::mapForOpenCL, opencl::lowerForOpenCL, opencl::serializeForOpenCL};

@@ -1,4 +1,4 @@
-// Each group adds up its part of x.
+// Each group adds up its part of x, which has an element for each thread.
 //
 //   kern-run group_sums.mlir --kernel group_sums --extent 4 --group-size 256 'f32[4]:sums.npy' x.npy
 kern.kernel @group_sums(%out, %x) {

@@ -29,7 +29,8 @@ def test_its_names(debug):
         ("debug", 32, 1024, 256),
         ("debug:sm_75", 32, 1024, 64),
         ("debug:x86-64-v3", 16, 1024, 256),
-        ("debug:vulkan", 1, 128, 16),
+        ("debug:vulkan", 1, 1024, 48),
+        ("debug:vulkan+warp=8+group=128+shared=16384", 8, 128, 16),
     ],
 )
 def test_it_takes_on_the_limits_of_a_target(name, warp, threads, kibibytes):
@@ -51,7 +52,7 @@ def test_it_takes_on_the_limits_of_a_target(name, warp, threads, kibibytes):
 
 def test_a_feature_that_the_target_lacks(suspect):
     kernel = suspect("kern.atomic.add(a, 0, 1) if fix else kern.atomic.store(kern.shared(1, i64), 0, 1)")
-    with kern.device("debug:vulkan"):
+    with kern.device("debug:vulkan-i64_atomics"):
         assert kernel.run(True)[0] == 128
         with pytest.raises(kern.CompileError, match="i64_atomics"):
             kernel.run(False)

@@ -94,7 +94,7 @@ def test_commands_in_comments_work(example):
     commands = re.findall(r"^//   (kern-.*)", source.read_text().replace("\\\n//", ""), re.MULTILINE)
     assert commands
     for name in ("x.npy", "y.npy"):
-        np.save(name, np.ones(1000, np.float32))
+        np.save(name, np.ones(1024, np.float32))
     for command in commands:
         run(*shlex.split(command))
 

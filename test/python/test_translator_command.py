@@ -64,8 +64,8 @@ def test_the_entries_of_a_library(command, tmp_path):
     for name in functions.split():
         assert entries[name].startswith(f"kern.func @{name}(") and entries[name].count("kern.func") == 1
     assert entries["rules.kern.sin"].splitlines() == [
-        'kern.remap "kern.sin" to @waves.sin loc("waves.py":8:2)',
-        'kern.remap "kern.sin"(f32) to @cuda.sin on "cuda" since "sm_75" needs ["fast_math"] loc("cuda.py":6:2)',
+        'kern.remap "kern.sin" to @waves.sin loc("<kern>/waves.py":8:2)',
+        'kern.remap "kern.sin"(f32) to @cuda.sin on "cuda" since "sm_75" needs ["fast_math"] loc("<kern>/cuda.py":6:2)',
     ]
     assert "attributes {outline, " in entries["waves.slow"] and "kern.call @libclc.sin(%" in entries["waves.slow"]
     assert 'kern.extern "__nv_sinf"(%' in entries["cuda.sin"] and "kern.call @waves.slow(" in entries["cuda.sin"]
@@ -78,8 +78,8 @@ def test_a_library_with_untranslatable_code_fails_and_leaves_the_output(command,
     done = command("--library", "-o", "out.json", "bad.py", bad="def f(x):\n    if False:\n        del x\n    return y")
     assert done.returncode == 1
     assert done.stderr.splitlines() == [
-        "bad.py:3:9: error: `del` is not supported in a kernel",
-        "bad.py:4:12: error: the name `y` is not defined",
+        "<kern>/bad.py:3:9: error: `del` is not supported in a kernel",
+        "<kern>/bad.py:4:12: error: the name `y` is not defined",
     ]
     assert (tmp_path / "out.json").read_text() == "before"
 

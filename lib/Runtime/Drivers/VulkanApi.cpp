@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <dlfcn.h>
 #include <mutex>
+#include <unistd.h>
 #include <vector>
 
 namespace kern::runtime::vulkan {
@@ -15,12 +16,14 @@ namespace {
 constexpr uint32_t kExiting = uint32_t{1} << 31;
 
 constinit std::atomic<uint32_t> visits = 0; ///< Those in progress, plus kExiting.
+constinit thread_local unsigned ownVisits = 0;
 constinit std::atomic<uint32_t> startedIn = 0;
 constinit Lock finishersLock;
 constinit std::vector<std::function<void()>> *finishers = nullptr;
 
 void closeForExit() {
-  if (startedIn != forkGeneration() || (visits.fetch_or(kExiting) & kExiting) != 0)
+  // A signal's handler may call exit in the middle of a visit, which then never ends.
+  if (startedIn != forkGeneration() || (visits.fetch_or(kExiting) & kExiting) != 0 || ownVisits != 0)
     return;
   for (uint32_t seen = visits; seen != kExiting; seen = visits)
     sleepWhile(visits, seen);
@@ -28,6 +31,16 @@ void closeForExit() {
   if (finishers)
     for (const std::function<void()> &finish : *finishers)
       finish();
+}
+
+/// Exit calls its handlers newest first, and a driver adds one with each static object that it first uses. Only the
+/// destructors of the calling thread's own objects come before them all, and the main thread's run at no other time.
+[[gnu::constructor]] void watchMainThread() {
+  struct Watch {
+    ~Watch() { closeForExit(); }
+  };
+  if (gettid() == getpid())
+    thread_local Watch watch;
 }
 
 } // namespace
@@ -79,7 +92,9 @@ void check(VkResult result, const char *action) {
   fail(lacksMemory ? KERN_ERROR_OUT_OF_MEMORY : KERN_ERROR_DEVICE, "Vulkan failed to ", action, ": ", describe(result));
 }
 
-Visit::Visit(std::nothrow_t) noexcept : allowed(visits.fetch_add(1) < kExiting && startedIn == forkGeneration()) {}
+Visit::Visit(std::nothrow_t) noexcept : allowed(visits.fetch_add(1) < kExiting && startedIn == forkGeneration()) {
+  ++ownVisits;
+}
 
 Visit::Visit() : Visit(std::nothrow) {
   if (!allowed)
@@ -90,15 +105,14 @@ Visit::Visit() : Visit(std::nothrow) {
 }
 
 Visit::~Visit() {
+  --ownVisits;
   if (visits.fetch_sub(1) == kExiting + 1)
     wakeAll(visits);
 }
 
-// Exit calls its handlers newest first. So one that is added after a driver has loaded precedes the driver's own.
-
 void Visit::start() {
   startedIn = forkGeneration();
-  std::atexit(closeForExit);
+  watchMainThread();
 }
 
 void Visit::atExit(std::function<void()> finish) {
@@ -106,7 +120,7 @@ void Visit::atExit(std::function<void()> finish) {
   if (!finishers)
     finishers = new std::vector<std::function<void()>>();
   finishers->push_back(std::move(finish));
-  std::atexit(closeForExit);
+  std::atexit(closeForExit); // In case another thread calls exit.
 }
 
 } // namespace kern::runtime::vulkan

@@ -148,7 +148,12 @@ public:
 
   void finish() override {
     Visit visit;
-    timeline.wait(last);
+    try {
+      timeline.wait(last);
+    } catch (const Error &) {
+      timeline.drain(); // The caller may now destroy the code of earlier work.
+      throw;
+    }
   }
 
 private:

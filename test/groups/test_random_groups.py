@@ -116,3 +116,34 @@ def test_a_random_kernel(dev, seed):
         with device:
             kernel[(1, 1, 2)[-len(shape) :], shape](out, data, n, 2)
     np.testing.assert_array_equal(*results, source)
+
+
+class FailingProgram(Program):
+    """Some threads fail here and there, if `p` is 3."""
+
+    def simple(self, team):
+        if self.random.randrange(4):
+            return super().simple(team)
+        who = self.pick("t == n - 1", "t % 7 == 0", "a % 5 == 0", "g == 1")
+        return self.pick(f"assert p < 3 or not {who}", f"b += row[t + (p // 3 << 40 if {who} else 0)]")
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("KERN_TEST_PROGRAMS", 10))))
+def test_a_random_kernel_that_can_fail(dev, seed):
+    if dev.kind == "debug":
+        pytest.skip("it is the oracle")
+    source, shape = FailingProgram(seed).source(), SHAPES[seed % len(SHAPES)]
+    n, kernel = int(np.prod(shape)), kern.source(source)["run"]
+    data = np.random.default_rng(seed).integers(0, 1000, (2, n), np.int32)
+
+    def outcome(device, p):
+        out = np.zeros((2, n), np.int32)
+        try:
+            with device:
+                kernel[(1, 1, 2)[-len(shape) :], shape](out, data, n, p)
+        except kern.KernelError:
+            return "failed"
+        return out.tolist()
+
+    for p in (3, 2):
+        assert outcome(dev, p) == outcome(kern.device(f"debug:{dev.target}"), p), source

@@ -16,12 +16,6 @@ static LogicalResult mapForOpenCL(ModuleOp module) {
   if (failed(portable::mapIndexSpace(module)))
     return failure();
   llvm::for_each(kernelsOf(module).getOps<gpu::GPUFuncOp>(), admitWholeRows);
-  return success();
-}
-
-static LogicalResult mapForOpenCL(ModuleOp module) {
-  if (failed(portable::mapIndexSpace(module)))
-    return failure();
   liftBarriersFromBranches(kernelsOf(module));
   return success();
 }

@@ -5,6 +5,7 @@
 // its loops, so nobody waits for a thread that took another way or goes on with data that was never written.
 #include "Portable.h"
 
+#include "Guard.h"
 #include "kern/ABI/Launch.h"
 #include "kern/Analysis/Agreement.h"
 #include "kern/Transforms/Loops.h"
@@ -82,7 +83,6 @@ private:
 
   Value count(Value condition, State state);
   State agree(Team team, State state);
-  void guard(ArrayRef<Operation *> ops);
   State steer(Operation *choice, Team team, State state);
   State visit(Region &region, State state);
   State visit(ArrayRef<Operation *> ops, State state);
@@ -164,43 +164,6 @@ TeamLowering::State TeamLowering::agree(Team team, State state) {
   return state;
 }
 
-/// Has a flagged thread skip these neighbouring ops, but for those that are safe and need none of the others.
-void TeamLowering::guard(ArrayRef<Operation *> ops) {
-  scf::IfOp bare;
-  for (Operation *op : ops) {
-    auto isInside = [&](Value operand) { return bare && operand.getParentBlock() == bare.thenBlock(); };
-    if (isa<MemLocalOp>(op) || (op->getNumRegions() == 0 && isPure(op) && none_of(op->getOperands(), isInside))) {
-      if (bare)
-        op->moveBefore(bare);
-      continue;
-    }
-    if (!bare) {
-      builder.setInsertionPoint(op);
-      bare = scf::IfOp::create(builder, isZero(read(kFlag)));
-    }
-    op->moveBefore(bare.thenYield());
-  }
-  if (!bare)
-    return;
-
-  auto isOutside = [&](OpOperand &use) { return !bare->isProperAncestor(use.getOwner()); };
-  SmallVector<Value> escaping;
-  for (Operation &op : *bare.thenBlock())
-    copy_if(op.getResults(), std::back_inserter(escaping), [&](Value x) { return any_of(x.getUses(), isOutside); });
-  if (escaping.empty())
-    return;
-  builder.setInsertionPointAfter(bare);
-  auto giving =
-      scf::IfOp::create(builder, ValueRange(escaping).getTypes(), bare.getCondition(), /*withElseRegion=*/true);
-  for (auto [value, result] : zip_equal(escaping, giving.getResults()))
-    value.replaceUsesWithIf(result, isOutside);
-  giving.getThenRegion().takeBody(bare.getThenRegion());
-  giving.thenYield()->setOperands(escaping);
-  builder.setInsertionPointToStart(giving.elseBlock());
-  scf::YieldOp::create(builder, map_to_vector(escaping, [&](Value x) { return make<UndefinedOp>(x.getType()); }));
-  bare.erase();
-}
-
 /// Makes the condition of an scf.if or scf.condition false for a team of which any thread has failed.
 TeamLowering::State TeamLowering::steer(Operation *choice, Team team, State state) {
   builder.setInsertionPoint(choice);
@@ -246,7 +209,7 @@ TeamLowering::State TeamLowering::visit(ArrayRef<Operation *> ops, State state) 
     ArrayRef<Operation *> plain =
         ops.take_until([](Operation *op) { return mayFail(op) || teamNeededBy(op) != Team::Thread; });
     if (state.flagged)
-      guard(plain);
+      guard(builder, plain, [&] { return isZero(read(kFlag)); });
     ops = ops.drop_front(plain.size());
     if (!ops.empty())
       state = visit(ops.consume_front(), state);

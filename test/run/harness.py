@@ -201,10 +201,10 @@ class Device:
         return kept
 
     def same(self, got, want, note="", **inputs):
-        """As `same`, where the device promises it for the inputs and the result."""
-        want = want if isinstance(want, np.ndarray) else np.array(want, got.dtype)
-        assert (got.shape, got.dtype) == (want.shape, want.dtype), note
-        same(np.where(self.promises(want, *inputs.values()), got, want), want, note, **inputs)
+        """As `same`, where the device promises it for the inputs and the result. `got` may be stored wider than `want`."""
+        assert got.shape == want.shape, note
+        kept, want = self.promises(want, *inputs.values()), want.astype(got.dtype)
+        same(np.where(kept, got, want), want, note, **inputs)
 
     def module(self, *parts):
         """Each part is source text, or a function whose source is taken. The usual names are imported already."""

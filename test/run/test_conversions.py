@@ -54,7 +54,7 @@ def test_casts_and_stores(dev, dtype):
     module.run("convert", len(x), x, *outs)
     for out, name in zip(outs, names, strict=True):
         for got, how in zip(out.reshape(3, -1), ("stored", "cast", "folded"), strict=True):
-            same(got, model.convert(x, out.dtype), f"{how} {name}", x=x)
+            dev.same(got, model.convert(x, out.dtype), f"{how} {name}", x=x)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=short_name)
@@ -62,7 +62,7 @@ def test_rounding_to_an_integer_saturates(dev, dtype):
     x = hard_to_convert(dtype)
     rules = {"int": np.trunc, "math.trunc": np.trunc, "math.floor": np.floor, "math.ceil": np.ceil, "round": np.rint}
     for got, name in zip(dev.evaluate([f"{name}(x)" for name in rules], i64, x=x), rules, strict=True):
-        same(got, model.convert(rules[name](x), i64), name, x=x)
+        dev.same(got, model.convert(rules[name](x), i64), name, x=x)
 
 
 def test_bitcasts(dev):
@@ -109,7 +109,7 @@ def test_the_values_of_mixed_operations(dev, first, second):
         want |= {text: rule(a, b) for text, rule in model.comparisons().items()}
     wide = f64 if model.is_float(promoted) else i64
     for got, text in zip(dev.evaluate(want, wide, a=a, b=b), want, strict=True):
-        same(got, want[text].astype(wide), text, a=a, b=b)
+        dev.same(got, want[text], text, a=a, b=b)
 
 
 def test_comparing_with_a_literal_is_exact(dev):

@@ -20,9 +20,13 @@ def widest(dtype):
     return f64 if model.is_float(dtype) else i64
 
 
-def check(got, text, rule, a, b):
+def check(dev, got, text, a, b, note=""):
+    """A device may also flush the first step of an expression."""
+    rules = model.operators(a.dtype)
+    first = {"a * b + a": "a * b", "(a + b) - b": "a + b"}
     with np.errstate(invalid="ignore"):
-        same(got, rule(a, b).astype(got.dtype), text, a=a, b=b)
+        steps = {"first_step": rules[first[text]](a, b)} if text in first and model.is_float(a.dtype) else {}
+        dev.same(got, rules[text](a, b), note or text, a=a, b=b, **steps)
 
 
 def is_binary(text):
@@ -35,8 +39,8 @@ def test_loaded_operands(dev, dtype):
     near = np.random.default_rng(0).uniform(0, 100, (2, 300)).astype(dtype)
     a, b = (np.concatenate([x, near[n], model.random_bits(dtype, 301, n)]) for n, x in enumerate((a, b)))
     rules = model.operators(dtype)
-    for got, (text, rule) in zip(dev.evaluate(rules, widest(dtype), a=a, b=b), rules.items(), strict=True):
-        check(got, text, rule, a, b)
+    for got, text in zip(dev.evaluate(rules, widest(dtype), a=a, b=b), rules, strict=True):
+        check(dev, got, text, a, b)
 
 
 @each_type
@@ -57,8 +61,8 @@ def test_constant_operands(dev, dtype):
     """)
     out = np.zeros(len(rules) * len(values) ** 2, widest(dtype))
     module.run("fold", 1, out)
-    for got, (text, rule) in zip(out.reshape(len(rules), -1), rules.items(), strict=True):
-        check(got, text, rule, *model.every_pair(values, values))
+    for got, text in zip(out.reshape(len(rules), -1), rules, strict=True):
+        check(dev, got, text, *model.every_pair(values, values))
 
 
 @each_type
@@ -70,13 +74,11 @@ def test_one_constant_operand(dev, dtype, constant):
     rules = {text: rule for text, rule in model.operators(dtype).items() if is_binary(text)}
     if model.is_float(dtype):  # These are whole routines, so each constant would only add a copy of one.
         rules = {text: rule for text, rule in rules.items() if not re.search("//|%|fmod", text)}
-    cases = [
-        (re.sub(rf"\b{constant}\b", model.source(c), text), rule, c) for text, rule in rules.items() for c in values
-    ]
+    cases = [(re.sub(rf"\b{constant}\b", model.source(c), text), text, c) for text in rules for c in values]
     loaded = {"ab".replace(constant, ""): x}
-    rows = dev.evaluate([text for text, _, _ in cases], widest(dtype), options="checks=False", **loaded)
-    for got, (text, rule, c) in zip(rows, cases, strict=True):
-        check(got, text, rule, **loaded, **{constant: np.full_like(x, c)})
+    rows = dev.evaluate([source for source, _, _ in cases], widest(dtype), options="checks=False", **loaded)
+    for got, (source, text, c) in zip(rows, cases, strict=True):
+        check(dev, got, text, **loaded, **{constant: np.full_like(x, c)}, note=source)
 
 
 @each_type
@@ -96,8 +98,8 @@ def test_operands_that_all_threads_share(dev, dtype):
     """)
     out = np.zeros((len(rules), len(a)), widest(dtype))
     module.run("serial", 1, out, a, b)
-    for got, (text, rule) in zip(out, rules.items(), strict=True):
-        check(got, text, rule, a, b)
+    for got, text in zip(out, rules, strict=True):
+        check(dev, got, text, a, b)
 
 
 def test_operators_on_bool(dev):

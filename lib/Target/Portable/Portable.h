@@ -1,8 +1,7 @@
 // The portable form: the part of the low-level form that OpenCL and Vulkan both take. In it:
 //
-// - Values are i1, i8 to i64, f32, f64 and roots. There is no f16 and no vector. The only indices are the ids of the
-// gpu
-//   dialect (thread_id, block_id, block_dim), each on its way to an arith.index_cast or arith.index_castui.
+// - Values are i1, i8 to i64, f32, f64 and roots. There is no f16 and no vector. The only indices are
+//   gpu.thread_id, block_id and block_dim, each on its way to an arith.index_cast or arith.index_castui.
 // - kern.mem.trap has no words, and returns from the kernel. No thread meets a collective after it.
 // - The collectives are kern.group.barrier and, with warps of several threads, kern.warp.barrier, kern.sync.ballot and
 //   kern.sync.shuffle.

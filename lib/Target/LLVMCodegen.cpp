@@ -6,6 +6,7 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -20,6 +21,7 @@
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace mlir;
 
@@ -46,6 +48,18 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
 };
 
 } // namespace
+
+/// InstCombine makes an `or` of a sum that has no carry. The back end would then compute an address that is based on it
+/// anew in each iteration, instead of stepping it.
+static void restoreSums(llvm::Function &function) {
+  for (llvm::Instruction &old : make_early_inc_range(llvm::instructions(function))) {
+    if (auto *either = dyn_cast<llvm::PossiblyDisjointInst>(&old); !either || !either->isDisjoint())
+      continue;
+    llvm::BinaryOperator *sum = llvm::BinaryOperator::CreateNSWAdd(old.getOperand(0), old.getOperand(1));
+    sum->setHasNoUnsignedWrap();
+    llvm::ReplaceInstWithInst(&old, sum);
+  }
+}
 
 /// The few passes that matter once kern has inlined, folded and vectorized. LLVM's -O2 takes several times as long.
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine, const LLVMTarget &target) {
@@ -87,6 +101,8 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine, const L
   all.addPass(llvm::GlobalDCEPass());
   all.addPass(createModuleToFunctionPassAdaptor(std::move(passes)));
   all.run(module, moduleAnalyses);
+  if (target.combinesInstructions)
+    llvm::for_each(module, restoreSums);
 }
 
 FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, CodeForm form) {

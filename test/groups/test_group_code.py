@@ -82,10 +82,10 @@ def test_a_loop_steps_its_address():
     def total(out, x):
         own = f32(0)
         for row in range(0, len(x), 16):
-            own += x[row, kern.thread_id()]
+            own += x[row + kern.thread_id(), 0]
         out[kern.thread_id()] = own
 
-    loop = re.search(r"(\$L\w+):\n[^$]*bra\s+\1;", fast_variant(total, X, X.reshape(4, 256)))[0]
+    loop = re.search(r"(\$L\w+):\n[^$]*bra\s+\1;", fast_variant(total, X, X.reshape(256, 4), size=16))[0]
     assert "ld.global" in loop
     assert not re.search(r"\b(mul|mad)\.", loop)
 

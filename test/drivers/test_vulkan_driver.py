@@ -192,6 +192,36 @@ def test_a_long_loop_runs_to_its_end(vulkan):
     assert a.tolist() == [churned(200_000)] * 3
 
 
+def test_a_load_that_no_thread_reaches_reads_nothing(run):
+    """lavapipe would crash on each of these, whose address is the same in all threads."""
+    program = """
+        @kern.kernel
+        def after_a_loop(i, out, a, far):
+            for j in range(far, len(a)):
+                out[i] += a[j]
+
+        @kern.kernel
+        def in_a_short_branch(i, out, a, far):
+            j = a[0] + far
+            out[i] = a[j] if 0 <= j < len(a) else 7
+
+        @kern.kernel
+        def after_a_failure(i, out, a, far):
+            out[i] = a[a[0] + far]
+
+        dev = kern.device("vulkan")
+        a, out = dev.arange(10), dev.zeros(4, int)
+        after_a_loop[4](out, a, 1 << 44)
+        after_a_loop[4](out, a[:0], 0)
+        assert out.tolist() == [0] * 4
+        in_a_short_branch[4](out, a, 1 << 44)
+        assert out.tolist() == [7] * 4
+        after_a_failure[4](out, a, 1 << 44)
+        show_error(kern.KernelError, dev.synchronize)
+    """
+    assert str(1 << 44) in run(program)
+
+
 @pytest.mark.parametrize("dtype", [f32, f64])
 def test_fma_rounds_once(vulkan, dtype):
     @kern.kernel

@@ -90,6 +90,7 @@ Adapter::Adapter(const Api &api, VkPhysicalDevice handle) : api(api), handle(han
       reconvergence = way;
   Report report;
   query(report);
+  isLavapipe = report.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   if (cutsLoopsShort(report.v12))
     refuse("is lavapipe from ", report.v12.driverInfo,
            ", which may end a loop after 65,535 iterations and so give wrong answers; install Mesa ",
@@ -117,7 +118,7 @@ Adapter::Adapter(const Api &api, VkPhysicalDevice handle) : api(api), handle(han
   std::ranges::copy(limits.maxComputeWorkGroupSize, gridLimits.group.begin());
   std::ranges::copy(limits.maxComputeWorkGroupCount, gridLimits.grid.begin());
   // lavapipe counts all the groups of a grid in an int.
-  if (report.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE)
+  if (isLavapipe)
     gridLimits.grid = {65535, 512, 64};
   computeUnits = std::max({report.nvidia.shaderSMCount, report.amd.activeComputeUnitCount, 1U});
 
@@ -214,7 +215,6 @@ void Adapter::chooseWarps(const Report &report, DeviceTraits &traits) {
       (hasManyWarpSizes && (sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0))
     return;
   features.warps = true;
-  mistakesWarpBarriers = report.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   traits.warpSize = size;
   // This limit binds only a pipeline that names its size.
   if (hasManyWarpSizes)
@@ -240,6 +240,9 @@ VkDevice Adapter::createDevice() const {
     if (!hasVersion13())
       names.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
   }
+  // No two events share a batch, and without this a driver may restart the clock between batches.
+  if (hasExtension(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME))
+    names.push_back(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME);
   const float priority = 0.5;
   VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                 .queueFamilyIndex = queueFamily,

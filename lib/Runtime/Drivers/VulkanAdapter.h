@@ -59,10 +59,8 @@ public:
   TargetDescription target;
   GridLimits gridLimits{};
   const Reconvergence *reconvergence = nullptr; ///< Not null if it has warps.
-  /// A warp's lanes never part, but the driver takes a warp's barrier for a group's, and loses the warps that meet
-  /// more.
-  bool mistakesWarpBarriers = false;
   bool hasManyWarpSizes = false; ///< So a pipeline with warps must name its size.
+  bool isLavapipe = false;
   unsigned computeUnits = 1;
   uint64_t maxAllocationBytes = 0;
   uint32_t queueFamily = 0;

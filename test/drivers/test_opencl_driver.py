@@ -228,3 +228,14 @@ def test_a_kernel_may_have_any_name(dev, name):
     a = dev.zeros(2, np.int32)
     kern.source(f"import kern\n@kern.kernel\ndef {name}(i, a):\n    a[i] = i + 1")[name][2](a)
     assert a.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("target", ["opencl", "opencl+spirv"])
+def test_more_arrays_than_a_driver_must_take_are_refused(target):
+    @kern.kernel
+    def mark(i, arrays):
+        for array in arrays:
+            array[i] = 1
+
+    with pytest.raises(kern.CompileError, match=r"takes \d+ arrays, but OpenCL passes 127 at most"):
+        mark.compile(tuple(np.zeros((128, 1), np.int32)), target=target)

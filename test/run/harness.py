@@ -201,7 +201,7 @@ class Device:
         return kept
 
     def same(self, got, want, note="", **inputs):
-        """As `same`, where the device promises it for the inputs and the result. `got` may be stored wider than `want`."""
+        """As `same`, where the device promises it. `got` may be stored in a wider type than `want`."""
         assert got.shape == want.shape, note
         kept, want = self.promises(want, *inputs.values()), want.astype(got.dtype)
         same(np.where(kept, got, want), want, note, **inputs)

@@ -10,10 +10,19 @@
 namespace kern::runtime::opencl {
 namespace {
 
+/// A fill of one word. Intel's GPU driver may time a true marker before the work ahead of it has finished.
 class Marker : public Event {
 public:
-  explicit Marker(CommandQueue &queue) : event(queue.context) {
-    check(api().clEnqueueMarkerWithWaitList(queue.handle, 0, nullptr, &event.handle), "record an event");
+  /// `target` is the stream's own, and gets its buffer at the first event.
+  Marker(CommandQueue &queue, OwnedBuffer &target) : event(queue.context) {
+    const cl_uint zero = 0;
+    cl_int result = CL_SUCCESS;
+    if (!target.handle)
+      target.handle = api().clCreateBuffer(queue.context.handle(), CL_MEM_READ_WRITE, sizeof(zero), nullptr, &result);
+    if (result == CL_SUCCESS)
+      result = api().clEnqueueFillBuffer(queue.handle, target.handle, &zero, sizeof(zero), 0, sizeof(zero), 0, nullptr,
+                                         &event.handle);
+    check(result, "record an event");
     queue.flush();
   }
 
@@ -59,7 +68,7 @@ Size limitGrid(const Dispatch &dispatch) {
 
 class StreamQueue : public Queue {
 public:
-  explicit StreamQueue(Context &context) : context(context), queue(context) {}
+  explicit StreamQueue(Context &context) : context(context), markerTarget(context), queue(context) {}
 
   void launch(const Dispatch &dispatch) override {
     const Kernel &kernel = dispatch.kernel;
@@ -100,9 +109,11 @@ public:
 
   void fill(void *destination, std::span<const uint8_t> pattern, size_t count) override {
     constexpr size_t kLongestPattern = 128;
+    constexpr size_t kLongestFill = INT32_MAX; // NVIDIA's driver hangs or fails on more bytes.
     size_t size = pattern.size() * count;
     Place place = locate(context, std::bit_cast<uint64_t>(destination), size);
-    if (std::has_single_bit(pattern.size()) && pattern.size() <= kLongestPattern && place.offset % pattern.size() == 0)
+    if (std::has_single_bit(pattern.size()) && pattern.size() <= kLongestPattern &&
+        place.offset % pattern.size() == 0 && size <= kLongestFill)
       check(context.api().clEnqueueFillBuffer(queue.handle, place.buffer, pattern.data(), pattern.size(), place.offset,
                                               size, 0, nullptr, nullptr),
             "fill memory");
@@ -111,7 +122,7 @@ public:
     queue.flush();
   }
 
-  std::unique_ptr<Event> record() override { return std::make_unique<Marker>(queue); }
+  std::unique_ptr<Event> record() override { return std::make_unique<Marker>(queue, markerTarget); }
 
   void waitFor(const Event &event) override {
     check(context.api().clEnqueueBarrierWithWaitList(queue.handle, 1, &static_cast<const Marker &>(event).event.handle,
@@ -137,9 +148,9 @@ private:
       check(api.clSetKernelArg(built.handle, position++, size, value), "pass an argument to a kernel");
     };
     for (const cl_mem &buffer : buffers)
-      pass(sizeof(cl_mem), &buffer);
+      pass(sizeof(cl_mem), static_cast<const void *>(&buffer));
     if (packed.handle)
-      pass(sizeof(cl_mem), &packed.handle);
+      pass(sizeof(cl_mem), static_cast<const void *>(&packed.handle));
     for (size_t word = 0; word < words.size() && !packed.handle; ++word)
       pass(sizeof(cl_ulong), &words[word]);
     if (kernel.hasGroups) // OpenCL refuses a size of 0.
@@ -176,6 +187,7 @@ private:
   }
 
   Context &context;
+  OwnedBuffer markerTarget;
   CommandQueue queue;
   std::vector<cl_mem> buffers; ///< Of the roots of a launch.
   std::vector<uint64_t> words; ///< Its box and words, with an offset for each root.

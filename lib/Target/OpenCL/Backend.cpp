@@ -7,6 +7,8 @@
 #include "Emitter.h"
 #include "Spirv.h"
 #include "WholeRows.h"
+#include "kern/ABI/Launch.h"
+#include "kern/Dialect/LowLevel.h"
 
 using namespace mlir;
 
@@ -20,10 +22,21 @@ static LogicalResult mapForOpenCL(ModuleOp module) {
   return success();
 }
 
+/// Each root is a parameter. So are shared memory, and the buffer that holds the other words if they are many.
+static LogicalResult checkRootCounts(gpu::GPUModuleOp kernels) {
+  for (gpu::GPUFuncOp kernel : kernels.getOps<gpu::GPUFuncOp>()) {
+    size_t roots = count_if(kernel.getArgumentTypes(), llvm::IsaPred<RootType>);
+    size_t most = kMaxOpenCLParameters - (kernel->hasAttr(low::kGroupShape) ? 2 : 1);
+    if (roots > most)
+      return kernel.emitError() << "the kernel takes " << roots << " arrays, but OpenCL passes " << most << " at most";
+  }
+  return success();
+}
+
 /// OpenCL C is written straight from the portable form.
 static LogicalResult lowerForOpenCL(ModuleOp module) {
   gpu::GPUModuleOp kernels = kernelsOf(module);
-  if (failed(checkNamesInSource(kernels)))
+  if (failed(checkNamesInSource(kernels)) || failed(checkRootCounts(kernels)))
     return failure();
   return targetOf(module).supports("spirv") ? convertToSpirv(kernels) : portable::verify(kernels);
 }

@@ -105,9 +105,6 @@ LogicalResult KernelTranslator::enter() {
     return failure();
   if (!isKernel())
     return success();
-  if (function.getNumArguments() > kMaxOpenCLParameters)
-    return source.emitError() << "the kernel takes " << rootCount() << " arrays, but OpenCL passes "
-                              << kMaxOpenCLParameters - 1 - hasGroups() << " at most";
   ordersGlobals = portable::passesDataGlobally(cast<gpu::GPUFuncOp>(*source));
   ValueRange words = function.getArguments().drop_front(rootCount());
   auto *buffer = function.getArguments().begin();

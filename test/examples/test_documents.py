@@ -1,4 +1,4 @@
-"""The Python blocks of the README, the tutorial and the page on groups run, and print what the text blocks after them say."""
+"""The Python blocks of the README and the guides run, and print what the text blocks after them say."""
 
 import os
 import re

@@ -98,7 +98,8 @@ def test_the_wheel_holds_the_package_its_stubs_and_the_notices(wheel):
     assert {"kern/py.typed", "kern/__init__.pyi", "kern/_native.pyi"} <= names
     assert any(name.endswith(".dist-info/licenses/docs/notices.md") for name in names)
     assert {
-        f"kern/licenses/{name}.txt" for name in ("Apache-2.0", "llvm", "libzstd", "zlib", "spirv-cross", "nanobind", "numpy")
+        f"kern/licenses/{name}.txt"
+        for name in ("Apache-2.0", "llvm", "libzstd", "zlib", "spirv-cross", "nanobind", "numpy")
     } <= names
     assert all(re.match(r"kern/|kern_compute-.*\.dist-info/", name) for name in names)
 

@@ -20,7 +20,8 @@ std::string Spec::build() const {
   std::vector<flatbuffers::Offset<Launch>> launchList;
   launchList.reserve(launches.size());
   for (const LaunchSpec &launch : launches)
-    launchList.push_back(CreateLaunchDirect(builder, launch.kernel, &launch.extents, &launch.words, launch.sharedBytes));
+    launchList.push_back(
+        CreateLaunchDirect(builder, launch.kernel, &launch.extents, &launch.words, launch.sharedBytes));
   std::vector entries = {CreateEntryDirect(builder, "k", rank, &parameterList, registerCount, &steps, &launchList)};
   std::vector<flatbuffers::Offset<Kernel>> kernelList;
   kernelList.reserve(kernels.size());

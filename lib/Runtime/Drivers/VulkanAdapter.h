@@ -59,7 +59,7 @@ public:
   TargetDescription target;
   GridLimits gridLimits{};
   const Reconvergence *reconvergence = nullptr; ///< Not null if it has warps.
-  bool hasManyWarpSizes = false; ///< So a pipeline with warps must name its size.
+  bool hasManyWarpSizes = false;                ///< So a pipeline with warps must name its size.
   bool isLavapipe = false;
   unsigned computeUnits = 1;
   uint64_t maxAllocationBytes = 0;

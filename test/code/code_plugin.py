@@ -50,7 +50,9 @@ def write_code(job, target, emit, path):
 
 
 def require(tool, path, *options):
-    done = subprocess.run([tool, *options, path], capture_output=True, text=True)
+    # A tool that runs away must fail one test, and not take the machine's memory.
+    limited = ["prlimit", f"--as={4 << 30}", "--cpu=300", tool]
+    done = subprocess.run([*limited, *options, path], capture_output=True, text=True)
     assert done.returncode == 0, f"{tool} {' '.join(options)} refuses {path}:\n{done.stdout}{done.stderr}"
 
 

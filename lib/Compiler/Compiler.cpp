@@ -229,6 +229,8 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
                       .Case("assembly", CodeForm::Assembly)
                       .Case("code", targetOf(module).kind == "cpu" ? CodeForm::Assembly : CodeForm::Loadable)
                       .Default(CodeForm::Loadable);
+  if (options.emit == "glsl")
+    outlineExactOps(module);
   FailureOr<std::string> code = findBackend(module)->serialize(module, form);
   if (succeeded(code) && (options.emit == "glsl" || options.emit == "msl"))
     return translateSpirv(*code, options.emit == "glsl" ? ShadingLanguage::Glsl : ShadingLanguage::Metal, module);

@@ -3,6 +3,7 @@
 #include "kern/ABI/Launch.h"
 #include "kern/Dialect/Ops.h"
 
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -75,6 +76,31 @@ static const char *translateEntryPoint(spvc_context context, spvc_parsed_ir code
       chooseDialect(compiler, language) && requireExtensions(compiler) && fixSharedBytes(compiler) &&
       spvc_compiler_compile(compiler, &text) == SPVC_SUCCESS;
   return succeeded ? text : nullptr;
+}
+
+void outlineExactOps(ModuleOp module) {
+  llvm::StringMap<spirv::FuncOp> functions;
+  module.walk([&](Operation *op) {
+    if (!op->hasAttr("no_contraction"))
+      return;
+    std::string name = ("kern" + op->getName().stripDialect()).str();
+    for (Type type : llvm::concat<Type>(to_vector(op->getResultTypes()), to_vector(op->getOperandTypes())))
+      name += "_" + std::to_string(type.getIntOrFloatBitWidth());
+    ImplicitLocOpBuilder builder(op->getLoc(), op->getParentOfType<spirv::FuncOp>());
+    spirv::FuncOp &function = functions[name];
+    if (!function) {
+      function =
+          spirv::FuncOp::create(builder, name, builder.getFunctionType(op->getOperandTypes(), op->getResultTypes()));
+      builder.setInsertionPointToStart(function.addEntryBlock());
+      Operation *copy = builder.clone(*op);
+      copy->setOperands(function.getArguments());
+      spirv::ReturnValueOp::create(builder, copy->getResult(0));
+    }
+    builder.setInsertionPoint(op);
+    op->replaceAllUsesWith(spirv::FunctionCallOp::create(builder, op->getResult(0).getType(),
+                                                         SymbolRefAttr::get(function), op->getOperands()));
+    op->erase();
+  });
 }
 
 FailureOr<std::string> translateSpirv(StringRef spirv, ShadingLanguage language, ModuleOp module) {

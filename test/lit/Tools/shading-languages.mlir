@@ -28,6 +28,10 @@
 // RUN: not glslangValidator --target-env vulkan1.1 %t/sums.comp -o %t/sums.spv -DKERN_SHARED_BYTES=16
 // SHARED: #define KERN_SHARED_BYTES 2048
 
+// glslang never ends if `precise` reaches an address that was itself loaded, so only functions of numbers have it.
+// RUN: kern-translate %t/double.mlir --to-glsl | FileCheck %s --check-prefix=EXACT --implicit-check-not=precise
+// EXACT-COUNT-2: double kernFAdd_64_64_64(double {{.*}}){{[[:space:]]+\{[[:space:]]+}}precise double
+
 // RUN: not kern-translate %t/double.mlir --to-msl 2>&1 | FileCheck %s --check-prefix=DOUBLE
 // DOUBLE: double.mlir:{{[0-9]+}}:{{[0-9]+}}: error: {{.*}}f64
 

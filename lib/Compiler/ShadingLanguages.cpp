@@ -48,7 +48,7 @@ static bool fixSharedBytes(spvc_compiler compiler) {
   for (const spvc_specialization_constant &constant : std::span(constants, count))
     if (constant.constant_id == kSharedBytes) {
       spvc_compiler_unset_decoration(compiler, constant.id, SpvDecorationSpecId);
-      spvc_compiler_set_name(compiler, constant.id, kSharedBytesName.data());
+      spvc_compiler_set_name(compiler, constant.id, kSharedBytesName.str().c_str());
     }
   return true;
 }

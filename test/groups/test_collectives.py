@@ -188,3 +188,43 @@ def test_warps_of_one_thread_keep_the_order_in_a_slot_each(size):
     for r, row in enumerate(x.tolist()):
         want = [b % 2**32 for _, b in itertools.accumulate(((a, a >> 8) for a in row), compose)]
         assert_array_equal(out[:, r], [[want[-1]] * size, want, [0, *want[:-1]]])
+
+
+@pytest.mark.parametrize("trips", [0, 1, 2])
+def test_a_vote_in_a_loop_that_may_make_no_trip(dev, trips):
+    @kern.group_kernel
+    def keep(out, data, trips):
+        t = kern.thread_id()
+        a, small = data[t], kern.local(3, i32)
+        for _ in range(t % 4, 4 * trips, 4):
+            if kern.group.any(a % 50 == 0):
+                left = trips
+                while left > 0:
+                    left -= 1
+                    small[a % 3] = a + 7
+        out[t] = small[t % 3]
+
+    data, out = np.arange(64, dtype=i32), np.ones(64, i32)
+    keep[1, 64](out, data, trips)
+    assert_array_equal(out, (data + 7) * (trips > 0))
+
+
+def test_threads_part_after_an_inner_loop_with_a_vote(dev):
+    @kern.group_kernel
+    def count(out, trips):
+        t = kern.thread_id()
+        a, small = i32(t), kern.local(3, i32)
+        for _ in range(3):
+            left = trips
+            while left > 0:
+                left -= 1
+                if kern.group.any(a % 50 == 0):
+                    continue
+            for _ in range(t % 4, 4 * (t % 2), 4):
+                a += 1
+                small[a % 3] = 1
+        out[t] = a + small[t % 3]
+
+    t, out = np.arange(100), np.zeros(100, i32)
+    count[1, 100](out, 2)
+    assert_array_equal(out, t + 4 * (t % 2))

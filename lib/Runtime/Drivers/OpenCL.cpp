@@ -5,6 +5,7 @@
 #include "kern/Runtime/Error.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <pthread.h>
 
 namespace kern::runtime {
@@ -112,6 +113,10 @@ public:
     // A simulator may claim every type.
     isGpu = (survey.read<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0 && !context.properties.isCpu;
     mapsMemory = false;
+    // PoCL 7.0 and 7.1 would repeat a load where its value is used, even if the memory has changed by then. They read
+    // this setting as they compile, and no build option does the same.
+    if (survey.text(CL_DEVICE_VERSION).find(" PoCL") != std::string::npos)
+      setenv("POCL_PREGION_VALUE_REMAT", "0", /*replace=*/1);
   }
 
   std::unique_ptr<Memory> allocate(size_t size, Placement placement) override {

@@ -54,9 +54,9 @@ bool fusesFma(VkDriverId driver) {
 /// lavapipe's driverVersion was 1 for years, but its driverInfo has always named Mesa's release.
 bool cutsLoopsShort(const VkPhysicalDeviceVulkan12Properties &driver) {
   std::pair<unsigned, unsigned> release;
-  return driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE &&
-         (std::sscanf(driver.driverInfo, "Mesa %4u.%4u", &release.first, &release.second) != 2 ||
-          release < kOldestLavapipe);
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): four digits cannot overflow.
+  int numbers = std::sscanf(driver.driverInfo, "Mesa %4u.%4u", &release.first, &release.second);
+  return driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE && (numbers != 2 || release < kOldestLavapipe);
 }
 
 } // namespace
@@ -65,6 +65,7 @@ bool cutsLoopsShort(const VkPhysicalDeviceVulkan12Properties &driver) {
 struct Adapter::Report {
   FeatureChain has;
   VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the query fills in the driver's id.
   VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   VkPhysicalDeviceSubgroupSizeControlProperties sizeControl{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};

@@ -2,6 +2,7 @@
 
 #include "../Portable/Guard.h"
 #include "kern/Analysis/Agreement.h"
+#include "kern/Dialect/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -46,10 +47,44 @@ static void flatten(scf::IfOp choice) {
   choice.erase();
 }
 
+/// Moves the body before the test. The trip that ends the loop then meets the body's barriers too, and does no more.
+static scf::WhileOp testAtEnd(scf::WhileOp loop) {
+  scf::ConditionOp test = loop.getConditionOp();
+  Block &body = *loop.getAfterBody();
+  predicate(body, test.getCondition());
+  for (auto [argument, value] : zip_equal(body.getArguments(), test.getArgs()))
+    argument.replaceAllUsesWith(value);
+  test->getBlock()->getOperations().splice(test->getIterator(), body.getOperations(), body.begin(),
+                                           body.back().getIterator());
+  test.getArgsMutable().append(loop.getYieldOp().getOperands());
+
+  OpBuilder builder(loop);
+  auto passOn = [&](OpBuilder &inside, Location place, ValueRange values) {
+    scf::YieldOp::create(inside, place, values.drop_front(loop.getNumResults()));
+  };
+  auto turned = scf::WhileOp::create(builder, loop.getLoc(), test.getArgs().getTypes(), loop.getInits(),
+                                     /*beforeBuilder=*/nullptr, passOn);
+  turned.getBefore().takeBody(loop.getBefore());
+  loop.replaceAllUsesWith(turned.getResults().take_front(loop.getNumResults()));
+  loop.erase();
+  return turned;
+}
+
+/// Leaves no branch between the last barrier and the test. LLVM would merge the two, and give the loop several exits.
+static void keepOneExit(scf::WhileOp loop) {
+  auto last = find_if(reverse(*loop.getBeforeBody()),
+                      [](Operation &op) { return isa<GroupBarrierOp>(op) || op.getNumRegions() != 0; });
+  OpBuilder builder(loop.getConditionOp());
+  if (!isa<GroupBarrierOp>(*last))
+    GroupBarrierOp::create(builder, loop.getLoc());
+}
+
 void liftBarriersFromBranches(gpu::GPUModuleOp kernels) {
-  kernels.walk([](scf::IfOp choice) {
-    if (holdsBarrier(choice))
+  kernels.walk([](Operation *op) {
+    if (auto choice = dyn_cast<scf::IfOp>(op); choice && holdsBarrier(choice))
       flatten(choice);
+    else if (auto loop = dyn_cast<scf::WhileOp>(op); loop && holdsBarrier(loop))
+      keepOneExit(testAtEnd(loop));
   });
 }
 

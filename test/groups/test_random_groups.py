@@ -128,7 +128,8 @@ class FailingProgram(Program):
         return self.pick(f"assert p < 3 or not {who}", f"b += row[t + (p // 3 << 40 if {who} else 0)]")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("KERN_TEST_PROGRAMS", 10))))
+# The last two have nested loops with barriers, which PoCL 3.1 gets wrong unless each has one exit.
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("KERN_TEST_PROGRAMS", 10))), 25, 53}))
 def test_a_random_kernel_that_can_fail(dev, seed):
     if dev.kind == "debug":
         pytest.skip("it is the oracle")

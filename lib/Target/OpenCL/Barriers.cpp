@@ -48,7 +48,7 @@ static void flatten(scf::IfOp choice) {
 }
 
 /// Moves the body before the test. The trip that ends the loop then meets the body's barriers too, and does no more.
-static scf::WhileOp testAtEnd(scf::WhileOp loop) {
+static void testAtEnd(scf::WhileOp loop) {
   scf::ConditionOp test = loop.getConditionOp();
   Block &body = *loop.getAfterBody();
   predicate(body, test.getCondition());
@@ -67,7 +67,6 @@ static scf::WhileOp testAtEnd(scf::WhileOp loop) {
   turned.getBefore().takeBody(loop.getBefore());
   loop.replaceAllUsesWith(turned.getResults().take_front(loop.getNumResults()));
   loop.erase();
-  return turned;
 }
 
 /// Leaves no branch between the last barrier and the test. LLVM would merge the two, and give the loop several exits.
@@ -84,7 +83,11 @@ void liftBarriersFromBranches(gpu::GPUModuleOp kernels) {
     if (auto choice = dyn_cast<scf::IfOp>(op); choice && holdsBarrier(choice))
       flatten(choice);
     else if (auto loop = dyn_cast<scf::WhileOp>(op); loop && holdsBarrier(loop))
-      keepOneExit(testAtEnd(loop));
+      testAtEnd(loop);
+  });
+  kernels.walk([](scf::WhileOp loop) {
+    if (holdsBarrier(loop))
+      keepOneExit(loop);
   });
 }
 

@@ -146,7 +146,7 @@ def add_up(i, out, arrays):
 def test_many_arrays(dev):
     out = dev.zeros(5, np.int32)
     add_up[5](out, tuple(dev.full(9, 1 << k % 20, np.int32)[k % 4 :] for k in range(120)))
-    assert out.tolist() == [7 * ((1 << 20) - 1)] * 5
+    assert out.tolist() == [6 * ((1 << 20) - 1)] * 5
 
 
 @kern.kernel

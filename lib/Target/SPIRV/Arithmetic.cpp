@@ -39,7 +39,11 @@ public:
         .Case([&](math::FmaOp) { return isOpenCL ? rounded<spirv::CLFmaOp>() : rounded<spirv::GLFmaOp>(); })
         .Case([&](math::SqrtOp) { return builtin<spirv::GLSqrtOp, spirv::CLSqrtOp>(x); })
         .Case([&](math::AbsFOp) { return magnitude(x); })
-        .Case([&](math::AbsIOp) { return builtin<spirv::GLSAbsOp, spirv::CLSAbsOp>(x); })
+        // PoCL 7.1 takes the result of OpenCL's own to be positive, though that of the least integer is not.
+        .Case([&](math::AbsIOp) {
+          Value zero = make<arith::ConstantOp>(builder.getZeroAttr(x.getType()));
+          return make<arith::MaxSIOp>(x, make<arith::SubIOp>(zero, x));
+        })
         .Case([&](math::FloorOp) { return roundDown(x); })
         .Case([&](math::CeilOp) { return builtin<spirv::GLCeilOp, spirv::CLCeilOp>(x); })
         .Case([&](math::RoundEvenOp) {

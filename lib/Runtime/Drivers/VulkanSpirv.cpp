@@ -4,6 +4,7 @@
 #include "kern/Runtime/Error.h"
 
 #include <cstring>
+#include <map>
 #include <set>
 
 namespace kern::runtime::vulkan {
@@ -17,7 +18,7 @@ constexpr uint32_t kGroupNonUniform = 61;
 constexpr uint32_t kSubgroupScope = 3;
 constexpr uint32_t kInputStorage = 1;
 constexpr uint32_t kBuiltInDecoration = 11;
-constexpr uint32_t kLocalInvocationIndex = 29;
+constexpr uint32_t kSubgroupLocalInvocationId = 41;
 
 enum Op : uint16_t {
   kOpExtension = 10,
@@ -30,14 +31,20 @@ enum Op : uint16_t {
   kOpFunction = 54,
   kOpVariable = 59,
   kOpLoad = 61,
+  kOpStore = 62,
   kOpDecorate = 71,
   kOpUConvert = 113,
   kOpConvertUToPtr = 120,
   kOpIAdd = 128,
+  kOpIEqual = 170,         // The first comparison of integers.
+  kOpSLessThanEqual = 179, // The last.
   kOpShiftRightLogical = 194,
   kOpControlBarrier = 224,
   kOpMemoryBarrier = 225,
+  kOpLoopMerge = 246,
   kOpLabel = 248,
+  kOpBranch = 249,
+  kOpBranchConditional = 250,
 };
 
 using Words = std::vector<uint32_t>;
@@ -177,10 +184,36 @@ void weakenWarpBarriers(Spirv &spirv) {
   }
 }
 
+/// The stores of constants of `type` that start a loop which does not simply count, so that lanes may leave it apart.
+std::set<const Instruction *> findCounterStarts(const Spirv &spirv, uint32_t type) {
+  std::set<uint32_t> constants;
+  std::set<uint32_t> comparisons;
+  std::set<const Instruction *> latest;
+  std::map<uint32_t, std::set<const Instruction *>> byExit;
+  std::set<const Instruction *> starts;
+  for (const Instruction &instruction : spirv.instructions) {
+    const auto &[op, operands] = instruction;
+    if (instruction.is(kOpConstant, 2) && operands[0] == type)
+      constants.insert(operands[1]);
+    else if (op >= kOpIEqual && op <= kOpSLessThanEqual && operands.size() > 1)
+      comparisons.insert(operands[1]);
+    else if (instruction.is(kOpStore, 2) && constants.contains(operands[1]))
+      latest.insert(&instruction);
+    else if (instruction.is(kOpLoopMerge, 1))
+      byExit[operands[0]] = latest;
+    else if (instruction.is(kOpBranchConditional, 3) && !comparisons.contains(operands[0]))
+      starts.merge(byExit[operands[2]]);
+    if (op != kOpStore && op != kOpBranch && op != kOpLabel)
+      latest.clear();
+  }
+  return starts;
+}
+
 /// lavapipe runs short branches, and the rest of a loop's body, even if no lane is in them. It masks a load there only
-/// if the lanes' addresses may differ. So this adds to each address a zero that seems to: the thread's index >> 16.
+/// if the lanes' addresses may differ. So this adds to each address a zero that seems to: the lane's number >> 16.
 /// A kernel's first block always runs, and is left alone so that the words that it loads stay uniform.
-void makeAddressesVary(Spirv &spirv) {
+/// Counters get the zero too: lavapipe looks up a uniform one in the first active lane, which slows each trip by half.
+void makeValuesVary(Spirv &spirv) {
   auto newId = [&] { return spirv.header[kIdBoundWord]++; };
   uint32_t i32 = 0;
   uint32_t i64 = 0;
@@ -189,7 +222,8 @@ void makeAddressesVary(Spirv &spirv) {
     const Words &operands = instruction.operands;
     if (instruction.is(kOpTypeInt, 3) && operands[1] >= 32 && operands[2] == 0)
       (operands[1] == 32 ? i32 : i64) = operands[0];
-    if (instruction.is(kOpDecorate, 3) && operands[1] == kBuiltInDecoration && operands[2] == kLocalInvocationIndex)
+    if (instruction.is(kOpDecorate, 3) && operands[1] == kBuiltInDecoration &&
+        operands[2] == kSubgroupLocalInvocationId)
       index = operands[0];
   }
   if (i32 == 0 || i64 == 0)
@@ -201,12 +235,12 @@ void makeAddressesVary(Spirv &spirv) {
   if (index == 0) {
     uint32_t pointer = newId();
     index = newId();
-    decorations.push_back({kOpDecorate, {index, kBuiltInDecoration, kLocalInvocationIndex}});
+    decorations.push_back({kOpDecorate, {index, kBuiltInDecoration, kSubgroupLocalInvocationId}});
     globals.push_back({kOpTypePointer, {pointer, kInputStorage, i32}});
     globals.push_back({kOpVariable, {pointer, index, kInputStorage}});
   }
 
-  std::vector<Instruction> changed;
+  std::vector<Instruction> changed = {{kOpCapability, {kGroupNonUniform}}};
   auto insertOnce = [&](std::vector<Instruction> &waiting) {
     changed.insert(changed.end(), waiting.begin(), waiting.end());
     waiting.clear();
@@ -215,6 +249,12 @@ void makeAddressesVary(Spirv &spirv) {
     inputs.insert(inputs.begin(), {type, newId()});
     return changed.emplace_back(Instruction{op, std::move(inputs)}).operands[1];
   };
+  auto vary = [&](uint32_t type, uint32_t &value) {
+    uint32_t zero = compute(kOpShiftRightLogical, i32, {compute(kOpLoad, i32, {index}), sixteen});
+    value = compute(kOpIAdd, type, {value, type == i32 ? zero : compute(kOpUConvert, i64, {zero})});
+  };
+  std::set<const Instruction *> narrowCounters = findCounterStarts(spirv, i32);
+  std::set<const Instruction *> wideCounters = findCounterStarts(spirv, i64);
   std::set<uint32_t> kernels;
   bool isKernel = false;
   unsigned blocks = 0;
@@ -234,8 +274,9 @@ void makeAddressesVary(Spirv &spirv) {
     } else if (instruction.op == kOpLabel) {
       ++blocks;
     } else if (instruction.is(kOpConvertUToPtr, 3) && (!isKernel || blocks > 1)) {
-      uint32_t zero = compute(kOpShiftRightLogical, i32, {compute(kOpLoad, i32, {index}), sixteen});
-      operands[2] = compute(kOpIAdd, i64, {operands[2], compute(kOpUConvert, i64, {zero})});
+      vary(i64, operands[2]);
+    } else if (narrowCounters.contains(&instruction) || wideCounters.contains(&instruction)) {
+      vary(wideCounters.contains(&instruction) ? i64 : i32, operands[1]);
     }
     changed.push_back(std::move(instruction));
   }
@@ -250,7 +291,7 @@ std::vector<uint32_t> prepareSpirv(const Adapter &adapter, const Artifact &artif
   adaptReconvergence(adapter, spirv);
   if (adapter.isLavapipe) {
     weakenWarpBarriers(spirv);
-    makeAddressesVary(spirv);
+    makeValuesVary(spirv);
   }
   return join(spirv);
 }

@@ -84,8 +84,12 @@ constexpr uint64_t kMostSharedBytes = 256 << 10;
 /// What most devices have. Stored names are relative to it, so it never changes. A launch meets the device's own
 /// limits.
 TargetDescription describePlain(std::string_view kind) {
+  // OpenCL's drivers for CPUs vectorize across threads, and are slower if each thread takes several elements.
+  bool hasWideAccesses = kind == "vulkan";
   return {.kind = std::string(kind),
           .architecture = std::string(kind),
+          .vectorBytes = hasWideAccesses ? 16U : 4U,
+          .vectorAlignment = hasWideAccesses ? 16U : 1U,
           .needsFullWarps = true,
           .maxGroupSize = 1024,
           .sharedBytes = 48 << 10,

@@ -35,7 +35,7 @@ static unsigned chooseWidth(gpu::GPUFuncOp kernel, const UniformityAnalysis &lan
     }
     // Neighbouring threads coalesce a strided access, which they would not if each took several indices.
     isStraight &= lanes.strideOf(access.getOffset()).value_or(0) == 0 || lanes.strideOf(access.getOffset()) == size;
-    isStraight &= access->getParentOp() == kernel;
+    isStraight &= access->getParentOp() == kernel && !lanes.isVarying(access.getRoot());
   };
   kernel.walk([&](MemLoadOp load) { visit(load, load.getType()); });
   kernel.walk([&](MemStoreOp store) { visit(store, store.getValue().getType()); });
@@ -95,7 +95,7 @@ static void mapToThreads(gpu::GPUFuncOp kernel, const TargetDescription &target)
   Value last = arith::AddIOp::create(builder, loc, positions[0], constant(width - 1));
   auto isFull = scf::IfOp::create(builder, loc, below(last, 0), /*withElseRegion=*/true);
   builder.setInsertionPointToStart(isFull.thenBlock());
-  body.emitGang(builder, {.width = width, .unrollsLanes = true}, index);
+  body.emitInterleaved(builder, width, index);
   builder.setInsertionPointToStart(isFull.elseBlock());
   Value end = resized(body.boxEnd(0), type);
   auto rest = scf::ForOp::create(builder, loc, positions[0], end, constant(1));

@@ -228,3 +228,16 @@ def test_threads_part_after_an_inner_loop_with_a_vote(dev):
     t, out = np.arange(100), np.zeros(100, i32)
     count[1, 100](out, 2)
     assert_array_equal(out, t + 4 * (t % 2))
+
+
+def test_threads_print_between_collectives(dev, capfd):
+    @kern.group_kernel
+    def tell(x):
+        t = kern.thread_id()
+        total = kern.group.reduce(x[t], kern.add)
+        if t % 2 == 0:
+            print(t, "of", total)
+        kern.group.barrier()
+
+    tell[1, 4](np.array([0.5, 1, 2, 4], f32))
+    assert sorted(capfd.readouterr().out.splitlines()) == ["0 of 7.5", "2 of 7.5"]

@@ -1,5 +1,5 @@
-// SPMD to SIMD: runs the threads of a kernel in the low-level form side by side, in the lanes of vectors. The CPU uses
-// it for its gangs, and GPUs to give one thread several indices. Nothing here is specific to an instruction set.
+// SPMD to SIMD: runs the threads of a kernel in the low-level form side by side, in the lanes of vectors on the CPU, or
+// in one thread of a GPU. Nothing here is specific to an instruction set.
 #pragma once
 
 #include "kern/Analysis/Uniformity.h"
@@ -17,8 +17,6 @@ struct GangShape {
   unsigned maskedBytes = ~0U;
   unsigned gatherBytes = ~0U;
   unsigned scatterBytes = ~0U;
-  /// Work that goes lane by lane is unrolled, since a vector cannot be indexed at run time.
-  bool unrollsLanes = false;
 };
 
 /// Takes the body of a kernel as one thread's work, and emits copies of it within new code that walks the index space.
@@ -39,6 +37,10 @@ public:
 
   /// Emits one thread. `index` has an i64 for each dimension.
   void emitThread(mlir::OpBuilder &builder, mlir::ValueRange index);
+
+  /// Emits `width` threads from `index` on, along x, taking turns op by op. Their contiguous accesses become one of a
+  /// vector, and must be aligned to it and outside any branch. The kernel has no local array.
+  void emitInterleaved(mlir::OpBuilder &builder, unsigned width, mlir::ValueRange index);
 
   /// Emits the threads from `index` on, along x. If `count` is not null, only that many run, at least 1; `mostlyFull`
   /// then says that it is usually the width or more. All gangs of a kernel must have the same width.

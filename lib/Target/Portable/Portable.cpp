@@ -16,6 +16,7 @@ namespace kern::portable {
 LogicalResult mapIndexSpace(ModuleOp module) {
   if (failed(coarsen(module)))
     return failure();
+  lowerWideAccesses(kernelsOf(module));
   TargetDescription target = targetOf(module);
   for (gpu::GPUFuncOp kernel : kernelsOf(module).getOps<gpu::GPUFuncOp>()) {
     lowerFailuresAndVotes(kernel);

@@ -1,7 +1,9 @@
 // The portable form: the part of the low-level form that OpenCL and Vulkan both take. In it:
 //
-// - Values are i1, i8 to i64, f32, f64 and roots. There is no f16 and no vector. The only indices are
-//   gpu.thread_id, block_id and block_dim, each on its way to an arith.index_cast or arith.index_castui.
+// - Values are i1, i8 to i64, f32, f64 and roots. There is no f16. The only indices are gpu.thread_id, block_id and
+//   block_dim, each on its way to an arith.index_cast or arith.index_castui.
+// - Only a target with wide accesses has vectors. They are two of i64, and go from an aligned load of global memory
+//   to vector.extract, or from vector.from_elements to such a store.
 // - kern.mem.trap has no words, and returns from the kernel. No thread meets a collective after it.
 // - The collectives are kern.group.barrier and, with warps of several threads, kern.warp.barrier, kern.sync.ballot and
 //   kern.sync.shuffle.
@@ -34,6 +36,9 @@ bool passesDataGlobally(mlir::gpu::GPUFuncOp kernel);
 
 /// Turns counts into atomics, and failures into reports after which no barrier is stranded.
 void lowerFailuresAndVotes(mlir::gpu::GPUFuncOp kernel);
+
+/// Makes each wide access to global memory one of integers, and splits the others.
+void lowerWideAccesses(mlir::Operation *root);
 
 /// Holds each f16 in an i16, and converts it with integer arithmetic.
 void lowerHalves(mlir::Operation *root);

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -37,7 +38,28 @@ static LogicalResult verifyPortableTypes(Operation *op, TypeRange types) {
   return success();
 }
 
+static bool isWideAccess(Operation *op) {
+  auto areWords = [&](Value value) {
+    return value.getType() == VectorType::get(2, IntegerType::get(op->getContext(), 64)) &&
+           targetOf(op).vectorAlignment > 1;
+  };
+  auto movesWords = [&](auto access, Value value) {
+    return areWords(value) && !access.getMask() && access.getOffset().getType().isInteger() &&
+           access.getRoot().getType().getSpace() == Space::Global && access.getAlignment() >= 16;
+  };
+  return TypeSwitch<Operation *, bool>(op)
+      .Case([&](MemLoadOp load) { return movesWords(load, load); })
+      .Case([&](MemStoreOp store) { return movesWords(store, store.getValue()); })
+      .Case([&](vector::FromElementsOp words) { return areWords(words); })
+      .Case([&](vector::ExtractOp word) {
+        return areWords(word.getSource()) && word.getType().isInteger() && word.getStaticPosition()[0] >= 0;
+      })
+      .Default(false);
+}
+
 static LogicalResult verifyPortableOp(Operation *op, FunctionOpInterface function) {
+  if (isWideAccess(op))
+    return success();
   bool isKernel = isa<gpu::GPUFuncOp>(function);
   bool isId = isa<gpu::BlockIdOp, gpu::BlockDimOp, gpu::ThreadIdOp>(op);
   bool isKnown =

@@ -3,6 +3,7 @@
 #include "Translator.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -278,6 +279,10 @@ void FunctionTranslator::translate(Operation *op) {
       .Case<arith::IndexCastOp, arith::IndexCastUIOp>(
           [&](auto id) { gives(resizeInteger(builder, operands[0], id.getType().getIntOrFloatBitWidth())); })
       .Case([&](arith::SelectOp) { gives(make<spirv::SelectOp>(operands[0], operands[1], operands[2])); })
+      .Case([&](vector::FromElementsOp words) { gives(make<spirv::CompositeConstructOp>(words.getType(), operands)); })
+      .Case([&](vector::ExtractOp word) {
+        gives(make<spirv::CompositeExtractOp>(operands[0], static_cast<int32_t>(word.getStaticPosition()[0])));
+      })
       .Case([&](func::CallOp call) {
         auto flat = make<spirv::FunctionCallOp>(resultType(call.getResultTypes()), call.getCalleeAttr(), operands);
         for (auto [position, result] : enumerate(call.getResults()))

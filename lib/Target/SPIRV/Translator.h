@@ -17,7 +17,10 @@ using mlir::Value;
 
 inline Space spaceOf(Value root) { return llvm::cast<RootType>(root.getType()).getSpace(); }
 inline Type pointeeOf(Value pointer) { return llvm::cast<spirv::PointerType>(pointer.getType()).getPointeeType(); }
-inline unsigned bytesOf(Type type) { return type.getIntOrFloatBitWidth() / 8; }
+inline unsigned bytesOf(Type type) {
+  auto vector = llvm::dyn_cast<mlir::VectorType>(type);
+  return (vector ? vector.getNumElements() * vector.getElementTypeBitWidth() : type.getIntOrFloatBitWidth()) / 8;
+}
 
 /// Neither API takes an access that is aligned to less than its size, so such a one goes in pieces of this many bytes.
 inline unsigned pieceSize(Type type, uint64_t alignment) {

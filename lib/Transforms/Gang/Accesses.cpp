@@ -98,8 +98,8 @@ Value Widener::loadSpread(Value root, Value offset, uint64_t alignment, Type ele
   int64_t size = bytesOf(element);
   int64_t stride = analysis.strideOf(offset).value_or(0);
   int64_t step = stride / size;
-  if (mask || shape.unrollsLanes || locals.contains(root) || analysis.isVarying(root) || stride % size != 0 ||
-      step == 0 || step == 1 || std::abs(step) > kWidestStep)
+  if (mask || locals.contains(root) || analysis.isVarying(root) || stride % size != 0 || step == 0 || step == 1 ||
+      std::abs(step) > kWidestStep)
     return {};
   int64_t last = step * (shape.width - 1);
   int64_t lowest = std::min<int64_t>(last, 0);

@@ -35,14 +35,54 @@ ThreadBody::~ThreadBody() {
       op->erase();
 }
 
+static void emitForThread(OpBuilder &builder, Operation *op, ValueRange index, IRMapping &mapping) {
+  Operation *id = isa<arith::IndexCastOp>(op) ? op->getOperand(0).getDefiningOp() : nullptr;
+  if (std::optional<size_t> dimension = dimensionOf(id))
+    mapping.map(op->getResult(0), index[*dimension]);
+  else if (!isa<MemLocalOp>(op) && !dimensionOf(op))
+    builder.clone(*op, mapping);
+}
+
 void ThreadBody::emitThread(OpBuilder &builder, ValueRange index) {
   IRMapping mapping;
+  for (Operation *op : ops)
+    emitForThread(builder, op, index, mapping);
+}
+
+void ThreadBody::emitInterleaved(OpBuilder &builder, unsigned width, ValueRange index) {
+  SmallVector<IRMapping> threads(width);
+  SmallVector<SmallVector<Value>> indices(width, index);
+  for (auto [number, own] : enumerate(indices))
+    own[0] = builder.createOrFold<arith::AddIOp>(
+        kernel.getLoc(), own[0], arith::ConstantIntOp::create(builder, kernel.getLoc(), own[0].getType(), number));
+
   for (Operation *op : ops) {
-    Operation *id = isa<arith::IndexCastOp>(op) ? op->getOperand(0).getDefiningOp() : nullptr;
-    if (std::optional<size_t> dimension = dimensionOf(id))
-      mapping.map(op->getResult(0), index[*dimension]);
-    else if (!isa<MemLocalOp>(op) && !dimensionOf(op))
-      builder.clone(*op, mapping);
+    if (!isa<MemLoadOp, MemStoreOp>(op)) {
+      for (auto [own, mapping] : zip_equal(indices, threads))
+        emitForThread(builder, op, own, mapping);
+      continue;
+    }
+    auto store = dyn_cast<MemStoreOp>(op);
+    Value root = store ? store.getRoot() : cast<MemLoadOp>(op).getRoot();
+    Value offset = store ? store.getOffset() : cast<MemLoadOp>(op).getOffset();
+    auto type = VectorType::get(width, (store ? store.getValue() : op->getResult(0)).getType());
+    int64_t size = type.getElementTypeBitWidth() / 8;
+    if (analysis.strideOf(offset) != size) {
+      for (IRMapping &mapping : threads)
+        builder.clone(*op, mapping);
+      continue;
+    }
+    ImplicitLocOpBuilder at(op->getLoc(), builder);
+    root = threads[0].lookupOrDefault(root);
+    offset = threads[0].lookup(offset);
+    if (store) {
+      auto items = map_to_vector(threads, [&](IRMapping &own) { return own.lookupOrDefault(store.getValue()); });
+      MemStoreOp::create(at, vector::FromElementsOp::create(at, type, items), root, offset, nullptr, size * width);
+      continue;
+    }
+    Value items = MemLoadOp::create(at, type, root, offset, nullptr, size * width);
+    for (auto [number, mapping] : enumerate(threads))
+      mapping.map(op->getResult(0), vector::ExtractOp::create(at, items, static_cast<int64_t>(number)));
   }
 }
 

@@ -164,7 +164,7 @@ Widener::Values Widener::forEachLane(TypeRange types, function_ref<Values(Value)
     return updated;
   };
   Values results = map_to_vector(types, [&](Type type) { return make<UndefinedOp>(vectorOf(type)); });
-  if (unrolled || shape.unrollsLanes) {
+  if (unrolled) {
     for (int64_t number = 0; number < shape.width; ++number) {
       auto run = [&] { return step(integer(number, word), results); };
       results = mask ? choose(make<vector::ExtractOp>(toBits(mask), number), run, [&] { return results; }) : run();

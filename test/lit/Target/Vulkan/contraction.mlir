@@ -11,11 +11,11 @@
 // CHECK: %[[SUM]] = OpFAdd
 // CHECK: %[[DIFFERENCE]] = OpFSub
 // FAST:  OpFMul
-kern.kernel @k[%i: si64](%a: f32, %b: f32, %x: !kern.view<?xf32>) {
-  %v = kern.load %x[%i] : !kern.view<?xf32>
+kern.kernel @k[%i: si64](%a: f32, %b: f32, %x: !kern.view<?xf32, strided<[2]>>) {
+  %v = kern.load %x[%i] : !kern.view<?xf32, strided<[2]>>
   %product = kern.mul %a, %v : f32
   %sum = kern.add %product, %b : f32
   %difference = kern.sub %sum, %v : f32
-  kern.store %difference, %x[%i] : !kern.view<?xf32>
+  kern.store %difference, %x[%i] : !kern.view<?xf32, strided<[2]>>
   kern.return
 }

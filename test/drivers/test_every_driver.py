@@ -149,6 +149,50 @@ def test_many_arrays(dev):
     assert out.tolist() == [6 * ((1 << 20) - 1)] * 5
 
 
+def test_branches_may_nest_deeper_than_c_and_lavapipe_allow(dev):
+    chain = "".join(f"    {'el' if k else ''}if a[i] == {k}:\n        a[i] = f({k})\n" for k in range(270))
+    source = f"""
+import kern
+
+def f(k):
+    if k < 268:
+        return -k
+    x, y = 1, 2
+    for _ in range(k):
+        x, y = y, x
+    while y < k:
+        y *= 3
+    return x * 1000 + y
+
+@kern.kernel
+def choose(i, a):
+{chain}
+"""
+    names = kern.source(source)
+    a = dev.arange(272)
+    names["choose"][272](a)
+    assert a.tolist() == [names["f"](k) for k in range(270)] + [270, 271]
+
+
+@pytest.mark.parametrize("count", [15, 16, 17, 100])
+def test_the_first_of_many_checks_that_fails_is_reported(dev, count):
+    @kern.kernel
+    def chase(i, links, out):
+        at = i
+        for _ in kern.unroll(range(count)):
+            at = links[at]
+            if at % 7 == 0:
+                out[1, i] += 1
+        out[0, i] = at
+
+    links, out = np.arange(1, 201), np.zeros((2, 20), np.int64)
+    chase[20](links, out)
+    assert out.tolist() == [[i + count for i in range(20)], [(i + count) // 7 - i // 7 for i in range(20)]]
+    links[3] = 1 << 40
+    with pytest.raises(kern.KernelError, match=f"index {1 << 40} is out of bounds for length 200"):
+        chase[20](links, out)
+
+
 @kern.kernel
 def sum_all(i, out, a):
     for j in range(len(a)):

@@ -198,31 +198,6 @@ def test_an_address_outside_every_buffer_is_an_error(dev, fill):
 # The source
 
 
-def test_branches_and_loops_may_nest_deeper_than_c_allows(dev):
-    chain = "".join(f"    {'el' if k else ''}if a[i] == {k}:\n        a[i] = f({k})\n" for k in range(270))
-    source = f"""
-import kern
-
-def f(k):
-    if k < 268:
-        return -k
-    x, y = 1, 2
-    for _ in range(k):
-        x, y = y, x
-    while y < k:
-        y *= 3
-    return x * 1000 + y
-
-@kern.kernel
-def choose(i, a):
-{chain}
-"""
-    names = kern.source(source)
-    a = dev.arange(272)
-    names["choose"][272](a)
-    assert a.tolist() == [names["f"](k) for k in range(270)] + [270, 271]
-
-
 @pytest.mark.parametrize("name", ["ernel", "float4", "größe", "long_" * 80, "核" * 40], ids=lambda name: name[:9])
 def test_a_kernel_may_have_any_name(dev, name):
     a = dev.zeros(2, np.int32)

@@ -560,3 +560,21 @@ def test_exit_with_work_in_flight(run, ending, threads):
         {ending}
     """
     run(program, MESA_SHADER_CACHE_DISABLE="true")
+
+
+def nested_loops(depth):
+    """Each function has a branch around a loop, which calls the next."""
+    text = "import kern\ndef f0(a, i):\n    a[i] += 1\n"
+    for k in range(depth):
+        text += f"def f{k + 1}(a, i):\n    if i != {k}:\n        for _ in range(a[0]):\n            f{k}(a, i)\n"
+    return kern.source(text + f"@kern.kernel\ndef run(i, a):\n    f{depth}(a, i + 1)\n")["run"]
+
+
+def test_loops_that_nest_too_deeply_are_refused():
+    a = np.zeros(33, np.int32)
+    a[0] = 1
+    with kern.device("vulkan"):
+        nested_loops(20)[32](a)
+        assert a.tolist() == [1] + [0] * 19 + [1] * 13
+        with pytest.raises(kern.CompileError, match=r"nest \d+ deep, but Vulkan takes 60 at most"):
+            nested_loops(45)[32](a)

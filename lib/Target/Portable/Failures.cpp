@@ -46,7 +46,7 @@ class TeamLowering {
 public:
   explicit TeamLowering(gpu::GPUFuncOp kernel) : kernel(kernel), builder(kernel.getLoc(), kernel) {}
 
-  void run();
+  void run(unsigned mostReturns);
 
 private:
   struct State {
@@ -221,10 +221,15 @@ TeamLowering::State TeamLowering::visit(Region &region, State state) {
   return region.empty() ? state : visit(to_vector(make_pointer_range(region.front().without_terminator())), state);
 }
 
-void TeamLowering::run() {
+void TeamLowering::run(unsigned mostReturns) {
   SmallVector<Operation *> ops = to_vector(make_pointer_range(kernel.front().without_terminator()));
-  while (!ops.empty() && teamNeededBy(ops.back()) == Team::Thread)
+  unsigned returns = 0;
+  while (!ops.empty() && teamNeededBy(ops.back()) == Team::Thread) {
+    ops.back()->walk([&](MemTrapOp) { ++returns; });
+    if (returns > mostReturns)
+      break;
     ops.pop_back();
+  }
   if (ops.empty())
     return;
   Operation *rest = ops.back()->getNextNode();
@@ -238,10 +243,10 @@ void TeamLowering::run() {
   MemTrapOp::create(builder, roots[0], roots[1], ValueRange());
 }
 
-void lowerFailuresAndVotes(gpu::GPUFuncOp kernel) {
+void lowerFailuresAndVotes(gpu::GPUFuncOp kernel, unsigned mostReturns) {
   kernel.walk(spellOutReport);
   kernel.walk([](scf::ForOp loop) { rewriteAsWhile(loop, /*mayOverflow=*/false); });
-  TeamLowering(kernel).run();
+  TeamLowering(kernel).run(mostReturns);
 }
 
 } // namespace kern::portable

@@ -13,13 +13,13 @@ using namespace mlir;
 
 namespace kern::portable {
 
-LogicalResult mapIndexSpace(ModuleOp module) {
+LogicalResult mapIndexSpace(ModuleOp module, unsigned mostReturns) {
   if (failed(coarsen(module)))
     return failure();
   lowerWideAccesses(kernelsOf(module));
   TargetDescription target = targetOf(module);
   for (gpu::GPUFuncOp kernel : kernelsOf(module).getOps<gpu::GPUFuncOp>()) {
-    lowerFailuresAndVotes(kernel);
+    lowerFailuresAndVotes(kernel, mostReturns);
     auto findWarps = [](Operation *op) {
       return op->hasTrait<WarpCollective>() ? WalkResult::interrupt() : WalkResult::advance();
     };

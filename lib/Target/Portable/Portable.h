@@ -22,8 +22,9 @@ namespace kern::portable {
 inline constexpr llvm::StringLiteral kVotes = "kern.low.votes";
 inline constexpr unsigned kVoteBytes = 8;
 
-/// Maps the index space, and gives the portable form. Reports its own errors.
-mlir::LogicalResult mapIndexSpace(mlir::ModuleOp module);
+/// Maps the index space, and gives the portable form. Reports its own errors. All but the last `mostReturns` traps of a
+/// kernel skip ahead, and do not return.
+mlir::LogicalResult mapIndexSpace(mlir::ModuleOp module, unsigned mostReturns = UINT_MAX);
 
 /// Refuses what is not in the portable form, or needs a feature that the target lacks.
 mlir::LogicalResult verify(mlir::gpu::GPUModuleOp kernels);
@@ -35,7 +36,7 @@ bool passesDataGlobally(mlir::gpu::GPUFuncOp kernel);
 // The steps of mapIndexSpace.
 
 /// Turns counts into atomics, and failures into reports after which no barrier is stranded.
-void lowerFailuresAndVotes(mlir::gpu::GPUFuncOp kernel);
+void lowerFailuresAndVotes(mlir::gpu::GPUFuncOp kernel, unsigned mostReturns);
 
 /// Makes each wide access to global memory one of integers, and splits the others.
 void lowerWideAccesses(mlir::Operation *root);

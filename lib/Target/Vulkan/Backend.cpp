@@ -4,6 +4,7 @@
 #include "../LLVMCodegen.h"
 #include "../Portable/Portable.h"
 #include "../SPIRV/Module.h"
+#include "Nesting.h"
 #include "Shader.h"
 #include "kern/ABI/Launch.h"
 #include "kern/Dialect/LowLevel.h"
@@ -11,6 +12,11 @@
 using namespace mlir;
 
 namespace kern::vulkan {
+
+static LogicalResult mapForVulkan(ModuleOp module) {
+  return success(succeeded(portable::mapIndexSpace(module, kMostReturns)) &&
+                 succeeded(limitNesting(kernelsOf(module))));
+}
 
 /// The defaults suit the smallest kernel, for those who run the module by themselves.
 static void declareConstants(ImplicitLocOpBuilder &builder, gpu::GPUModuleOp kernels) {
@@ -131,4 +137,4 @@ static FailureOr<std::string> serializeShader(ModuleOp module, CodeForm /*form*/
 
 } // namespace kern::vulkan
 
-const kern::Backend kern::kVulkanBackend = {portable::mapIndexSpace, vulkan::lowerToShader, vulkan::serializeShader};
+const kern::Backend kern::kVulkanBackend = {vulkan::mapForVulkan, vulkan::lowerToShader, vulkan::serializeShader};

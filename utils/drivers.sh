@@ -13,6 +13,9 @@
 
 kern_build=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)/build
 
+# The validation layers need a newer C++ library than Debian's.
+kern_cxx_library=$kern_build/lavapipe/lib/libstdc++.so.6
+
 export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd
 export VK_DRIVER_FILES=$kern_build/lavapipe/share/vulkan/icd.d/lvp_icd.x86_64.json
 export POCL_CACHE_DIR=$kern_build/driver-caches/pocl3 MESA_SHADER_CACHE_DIR=$kern_build/driver-caches/mesa
@@ -35,7 +38,7 @@ log_wrong_calls() (
 )
 
 with_validation() {
-  LD_PRELOAD="$kern_build/lavapipe/lib/libstdc++.so.6 ${LD_PRELOAD:-}" \
+  LD_PRELOAD="${LD_PRELOAD:-} $kern_cxx_library" \
     VK_LAYER_PATH=$kern_build/lavapipe/share/vulkan/explicit_layer.d VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
     VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_CHECK_SHADERS_CACHING=0 VK_LAYER_REPORT_FLAGS=error,warn \
     VK_LAYER_DEBUG_ACTION=VK_DBG_LAYER_ACTION_LOG_MSG with_empty_log VK_LAYER_LOG_FILENAME "$@"

@@ -51,8 +51,11 @@ def write_code(job, target, emit, path):
 
 def require(tool, path, *options):
     # A tool that runs away must fail one test, and not take the machine's memory.
+    # A preloaded sanitizer is left behind, because its shadow memory alone is past the limit.
     limited = ["prlimit", f"--as={4 << 30}", "--cpu=300", tool]
-    done = subprocess.run([*limited, *options, path], capture_output=True, text=True)
+    done = subprocess.run(
+        [*limited, *options, path], env=os.environ | {"LD_PRELOAD": ""}, capture_output=True, text=True
+    )
     assert done.returncode == 0, f"{tool} {' '.join(options)} refuses {path}:\n{done.stdout}{done.stderr}"
 
 

@@ -28,7 +28,7 @@ extern "C" {
  *   checks         "true" or "false", likewise.
  *   group-size     The threads in a group, "256", or along each of its axes, "8,32". It is the shape of a generic
  *                  kernel with explicit groups, and for one without them a hint that changes no result.
- *   defer-general  "true" leaves out the general variant of `kernel`. A launch that needs it then does nothing, and
+ *   defer-general  "true" leaves out the general variant of each kernel. A launch that needs one then does nothing, and
  *                  returns KERN_DEFERRED. */
 typedef struct kern_option {
   const char *name;

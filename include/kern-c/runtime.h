@@ -63,8 +63,8 @@ const kern_device_info *kern_device_describe(const kern_device *device);
 /* Whether the device has a feature, such as "f64". No device has one that kern does not know. */
 bool kern_device_supports(const kern_device *device, const char *feature);
 
-/* In bytes: what this process holds in the device's buffers, pinned ones apart; what is free; and what it has in all.
- */
+/* In bytes: what this process holds in the device's buffers and its pool, pinned ones apart; what is free; and what it
+ * has in all. */
 kern_status kern_device_memory(kern_device *device, uint64_t *used, uint64_t *available, uint64_t *total);
 
 /* The value of the compiler's `target` option that suits the device best, such as "x86-64-v3" or "sm_90". */
@@ -117,10 +117,17 @@ typedef struct kern_buffer kern_buffer;
 /* Allocates `size` bytes, not initialized, aligned to 64 bytes or more. */
 kern_status kern_buffer_create(kern_device *device, size_t size, kern_buffer **buffer);
 
+/* Takes a buffer from the device's pool, which also holds the scratch of programs. Earlier work on the stream may still
+ * be using its memory, so another stream must wait for this one before it uses the buffer. */
+kern_status kern_buffer_create_pooled(kern_stream *stream, size_t size, kern_buffer **buffer);
+
+/* Frees what the device's pool keeps for later, which may wait for queued work. Running out of memory does so too. */
+void kern_device_trim(kern_device *device);
+
 /* Allocates host memory that the device copies to and from fastest: page-locked, where it has such. */
 kern_status kern_buffer_create_pinned(kern_device *device, size_t size, kern_buffer **buffer);
 
-/* Work that is already queued may still be using the buffer; the call waits for it. */
+/* Work that is already queued may still be using the buffer; the call waits for it, unless the buffer is pooled. */
 void kern_buffer_destroy(kern_buffer *buffer);
 
 /* The address on the device, or on the host if the buffer is pinned. */

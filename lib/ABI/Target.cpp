@@ -17,6 +17,7 @@ unsigned hostLevel() {
 TargetDescription describeCpu(unsigned level) {
   TargetDescription target{.kind = "cpu",
                            .architecture = "x86-64-v" + std::to_string(level),
+                           .tuning = "cpu_tuning",
                            .level = level,
                            .vectorBytes = 4U << level,
                            .warpSize = 2U << level,
@@ -25,7 +26,7 @@ TargetDescription describeCpu(unsigned level) {
                            .sharedBytes = 256 << 10,
                            .localBytes = 64 << 10,
                            .features = {"f64", "i64_atomics", "subnormals", "float_controls", "forward_progress",
-                                        "float_atomic_add", "float_atomic_min_max", "i8", "i16", "exact_division"}};
+                                        "float_atomic_add", "float_atomic_min_max", "i8", "i16", "exact_division", "prefetch"}};
   if (level >= 3)
     target.features.emplace_back("fma");
   return target;
@@ -54,6 +55,7 @@ TargetDescription describeCuda(unsigned level) {
   // The driver reserves local memory for every thread that the card can hold, so 32 KiB already takes 8 GiB on an H100.
   TargetDescription target{.kind = "cuda",
                            .architecture = "sm_" + std::to_string(level),
+                           .tuning = "cuda_tuning",
                            .level = level,
                            .vectorBytes = 16,
                            .vectorAlignment = 16,
@@ -121,8 +123,10 @@ std::optional<TargetDescription> describeDebug(std::string_view imitated) {
   target->architecture = imitated.empty() ? "debug" : "debug:" + target->architecture;
   std::erase(target->features, "inline_ptx");
   // By itself it runs whatever fits a CPU, in the warps of a GPU.
-  if (imitated.empty())
+  if (imitated.empty()) {
     target->minWarpSize = target->warpSize = 32;
+    target->tuning = "debug_tuning";
+  }
   return target;
 }
 
@@ -194,7 +198,7 @@ GroupLayout::GroupLayout(std::span<const int64_t> shape, const TargetDescription
     : shape(shape.begin(), shape.end()), warpSize(target.warpSize) {
   for (int64_t size : shape)
     threads *= size;
-  if (target.needsFullWarps && hasPartialWarp())
+  if (threads == 1 || (target.needsFullWarps && hasPartialWarp()))
     warpSize = 1;
   int64_t withinRows = shape.back() & -shape.back();
   if (!keepsWarpsInRows() && withinRows >= target.minWarpSize)

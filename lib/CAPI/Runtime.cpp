@@ -18,6 +18,7 @@ struct kern_buffer {
   void *address;
   Device &device;
   size_t countedBytes; ///< Its part of Device::bufferBytes.
+  Pool::Lease lease;   ///< In place of `memory`, if it is the pool's.
 };
 
 namespace {
@@ -78,7 +79,7 @@ bool kern_device_supports(const kern_device *device, const char *feature) {
 kern_status kern_device_memory(kern_device *device, uint64_t *used, uint64_t *available, uint64_t *total) {
   return guard([&] {
     Capacity capacity = unwrap(device).backend->capacity();
-    *used = unwrap(device).bufferBytes;
+    *used = unwrap(device).bufferBytes + unwrap(device).pool.heldBytes();
     *available = capacity.available;
     *total = capacity.total;
   });
@@ -137,12 +138,23 @@ kern_status kern_stream_wait_event(kern_stream *stream, const kern_event *event)
 
 kern_status kern_buffer_create(kern_device *device, size_t size, kern_buffer **buffer) {
   return guard([&] {
-    auto memory = unwrap(device).backend->allocate(std::max<size_t>(size, 1), Placement::Device);
+    auto memory = unwrap(device).pool.allocateApart(std::max<size_t>(size, 1));
     void *address = memory->address;
     *buffer = new kern_buffer{std::move(memory), address, unwrap(device), size};
     unwrap(device).bufferBytes += size;
   });
 }
+
+kern_status kern_buffer_create_pooled(kern_stream *stream, size_t size, kern_buffer **buffer) {
+  return guard([&] {
+    Device &device = unwrap(stream).device;
+    Pool::Lease lease = device.pool.take(size, unwrap(stream), Pool::Users::AnyStream);
+    void *address = lease.bytes().data();
+    *buffer = new kern_buffer{nullptr, address, device, 0, std::move(lease)};
+  });
+}
+
+void kern_device_trim(kern_device *device) { unwrap(device).pool.trim(); }
 
 kern_status kern_buffer_create_pinned(kern_device *device, size_t size, kern_buffer **buffer) {
   return guard([&] {
@@ -160,7 +172,7 @@ void kern_buffer_destroy(kern_buffer *buffer) {
 
 void *kern_buffer_address(const kern_buffer *buffer) { return buffer->address; }
 
-bool kern_buffer_zeroed(const kern_buffer *buffer) { return buffer->memory->zeroed; }
+bool kern_buffer_zeroed(const kern_buffer *buffer) { return buffer->memory && buffer->memory->zeroed; }
 
 kern_status kern_copy_to_device(kern_stream *stream, void *destination, const void *source, size_t size) {
   return guard([&] { unwrap(stream).copyToDevice(destination, source, size); });

@@ -84,9 +84,11 @@ void ArtifactBuilder::addParameters(Type type, const std::string &name, uint32_t
 }
 
 LogicalResult ArtifactBuilder::addEntry(ProgramOp program) {
-  Plan plan;
+  Plan plan(sites.size());
   if (failed(plan.build(program)))
     return failure();
+  for (AssertOp assertion : plan.assertions)
+    addSite(assertion, program.getSymName());
   Tables<format::Launch> launches;
   DenseSet<uint32_t> written;
   for (const Plan::Launch &launch : plan.launches) {
@@ -135,6 +137,15 @@ void ArtifactBuilder::addSite(DictionaryAttr site) {
     values.push_back(scalarOf(type));
   sites.push_back(
       format::CreateSiteDirect(builder, site.getAs<StringAttr>("kernel").str().c_str(), &trace, &pieces, &values));
+}
+
+void ArtifactBuilder::addSite(Operation *op, StringRef routine) {
+  Builder attributes(op);
+  ValueRange values = op->getOperands().drop_front(isa<AssertOp>(op) ? 1 : 0);
+  addSite(attributes.getDictionaryAttr({{"kernel", attributes.getStringAttr(sourceName(routine))},
+                                        {"location", LocationAttr(op->getLoc())},
+                                        {"message", op->getAttr("message")},
+                                        {"types", attributes.getTypeArrayAttr(values.getTypes())}}));
 }
 
 LogicalResult ArtifactBuilder::describe(ModuleOp module) {

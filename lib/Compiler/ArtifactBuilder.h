@@ -34,6 +34,8 @@ private:
                      Tables<format::Parameter> &parameters);
   mlir::LogicalResult addEntry(ProgramOp program);
   void addSite(mlir::DictionaryAttr site);
+  /// Of a kern.assert or a kern.print.
+  void addSite(mlir::Operation *op, llvm::StringRef routine);
 
   flatbuffers::FlatBufferBuilder builder;
   llvm::DenseMap<mlir::StringAttr, Signature> signatures;

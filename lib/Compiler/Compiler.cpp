@@ -85,15 +85,19 @@ bool CompileOptions::set(StringRef name, StringRef value) {
 }
 
 static bool isEntry(Operation &op) {
-  auto kernel = dyn_cast<KernelOp>(op);
-  return isa<InstanceOp, ProgramOp>(op) || (kernel && !kernel.isGeneric());
+  return isa<InstanceOp>(op) || (isa<KernelOp, ProgramOp>(op) && !cast<RoutineOpInterface>(op).isGeneric());
 }
 
-/// Keeps only the entry that the options name, and what it launches. A generic kernel gets an instance of its name.
+/// Keeps only the entry that the options name, and what it launches. A generic one gets an instance of its name.
 static LogicalResult selectEntry(ModuleOp module, const CompileOptions &options) {
   bool wantsProgram = !options.program.empty();
   StringRef name = wantsProgram ? options.program : options.kernel;
-  auto isWanted = [&](Operation &op) { return wantsProgram ? isa<ProgramOp>(op) : isa<KernelOp, InstanceOp>(op); };
+  auto isWanted = [&](Operation &op) {
+    if (auto instance = dyn_cast<InstanceOp>(op))
+      return wantsProgram == (instance.getRank() == 0);
+    auto kernel = dyn_cast<KernelOp>(op);
+    return wantsProgram ? isa<ProgramOp>(op) : kernel && !kernel.getInternal();
+  };
   SymbolTable symbols(module);
   Operation *entry = symbols.lookup(name);
   if (!entry || !isWanted(*entry)) {
@@ -123,9 +127,9 @@ static LogicalResult selectEntry(ModuleOp module, const CompileOptions &options)
   SymbolTable::setSymbolName(entry, name.str() + "$generic");
   StringAttr generic = symbols.insert(entry);
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
-  InstanceOp::create(builder, entry->getLoc(), name, generic.getValue(), options.rank, builder.getArrayAttr(arguments),
+  InstanceOp::create(builder, entry->getLoc(), name, generic.getValue(), wantsProgram ? 0 : options.rank, builder.getArrayAttr(arguments),
                      false, false, nullptr,
-                     cast<KernelOp>(entry).hasGroups() && !options.groupShape.empty()
+                     !wantsProgram && cast<KernelOp>(entry).hasGroups() && !options.groupShape.empty()
                          ? builder.getDenseI64ArrayAttr(options.groupShape)
                          : nullptr,
                      nullptr);
@@ -215,7 +219,7 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
 
   ArtifactBuilder artifact;
   auto before = [&](const Stage &stage) {
-    if (stage.run == convertKernToGpu && options.deferGeneral && options.program.empty())
+    if (stage.run == convertKernToGpu && options.deferGeneral)
       for (KernelOp kernel : make_early_inc_range(module.getOps<KernelOp>()))
         if (kernel.getVariant() == Variant::General)
           kernel.erase();

@@ -26,7 +26,7 @@ static LogicalResult inlineEverything(ModuleOp module) {
 /// Every op is marked as checked, so that the simplifier neither deletes one that fails nor moves it past its guard.
 static LogicalResult prepareOps(ModuleOp module) {
   auto visit = [](Operation *op) -> WalkResult {
-    if (auto checked = dyn_cast<CheckedOpInterface>(op))
+    if (auto checked = dyn_cast<CheckedOpInterface>(op); checked && !op->getParentOfType<ProgramOp>())
       checked.setUnchecked(false);
     if (isa<arith::RemFOp>(op) || isa<math::MathDialect>(op->getDialect()))
       return LogicalResult(raiseForeignMath(op));
@@ -57,8 +57,7 @@ static LogicalResult makeEntries(ModuleOp module) {
     FailureOr<ProgramOp> entry = makeEntry(kernel, symbols);
     if (failed(entry))
       return failure();
-    for (LaunchOp launch : users)
-      inlineEntry(*entry, launch);
+    inlineEntry(*entry, kernel, users, symbols);
   }
   return success();
 }
@@ -69,14 +68,8 @@ LogicalResult ArtifactBuilder::describeConcrete(ModuleOp module) {
     bool prints = false;
     kernel.walk([&](Operation *op) {
       prints |= isa<PrintOp>(op);
-      if (!isa<AssertOp, PrintOp>(op))
-        return;
-      Builder attributes(op);
-      ValueRange values = op->getOperands().drop_front(isa<AssertOp>(op) ? 1 : 0);
-      addSite(attributes.getDictionaryAttr({{"kernel", attributes.getStringAttr(sourceName(kernel.getSymName()))},
-                                            {"location", LocationAttr(op->getLoc())},
-                                            {"message", op->getAttr("message")},
-                                            {"types", attributes.getTypeArrayAttr(values.getTypes())}}));
+      if (isa<AssertOp, PrintOp>(op))
+        addSite(op, kernel.getSymName());
     });
     uint32_t wordCount = countLaunchWords(kernel);
     signatures[kernel.getSymNameAttr()] = {static_cast<uint32_t>(kernels.size()), to_vector(llvm::seq(wordCount)),

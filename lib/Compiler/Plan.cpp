@@ -1,6 +1,7 @@
 #include "Plan.h"
 
 #include "kern/ABI/Launch.h"
+#include "kern/Analysis/Flow.h"
 #include "kern/Dialect/LowLevel.h"
 
 #include "mlir/IR/Matchers.h"
@@ -120,12 +121,26 @@ std::optional<Plan::Registers> Plan::evaluate(Operation *op) {
   Registers words = wordsOf(op->getOperands());
   Type from = op->getNumOperands() > 0 ? op->getOperand(0).getType() : Type();
   auto isWord = [](Type side) { return side.isInteger(64) || side.isIndex(); };
-  if (isa<MakeOp>(op) || (isa<BitcastOp>(op) && isWord(from) && isWord(type)) ||
+  bool keepsWord = isa<BitcastOp>(op) && ((isWord(from) && isWord(type)) || (isForeignInteger(from) && type.isSignedInteger()));
+  if (isa<MakeOp>(op) || keepsWord ||
       (isa<CastOp>(op) && (!isScalar(type) || (!isFloat(type) && holdsEveryValue(type, from)))))
     return words;
 
   return TypeSwitch<Operation *, std::optional<Registers>>(op)
       .Case([&](AddressOp) { return Registers{words[0]}; })
+      .Case([&](ComputeUnitsOp) { return Registers{emit(Opcode::Units, 0)}; })
+      .Case([&](ScratchOp array) {
+        auto size = static_cast<uint32_t>(sizeOf(elementLike(type)));
+        return Registers{emit(Opcode::Scratch, words[0], size, array.getZeroed()), words[0], constant(size)};
+      })
+      .Case([&](ReshapeOp reshape) -> std::optional<Registers> {
+        if (!reshape.getUnchecked() || !cast<ViewType>(from).isContiguous() || reshape.getExtents().size() != 1)
+          return std::nullopt;
+        return Registers{words[0], words.back(), constant(sizeOf(elementLike(type)))};
+      })
+      .Case([&](ReinterpretOp) {
+        return sizeOf(elementLike(type)) == sizeOf(elementLike(from)) ? std::optional(words) : std::nullopt;
+      })
       .Case([&](ExtentOp query) { return Registers{words[1 + query.getAxis()]}; })
       .Case([&](StrideOp query) { return Registers{words[1 + words.size() / 2 + query.getAxis()]}; })
       .Case([&](GetOp get) {
@@ -191,28 +206,71 @@ LogicalResult Plan::addLoop(scf::ForOp op) {
   return success();
 }
 
+void Plan::addAssertion(AssertOp op) {
+  Register first = registerCount;
+  copy(fresh(op.getValues().size()), wordsOf(op.getValues()));
+  steps.emplace_back(Opcode::Require, 0, wordsOf(op.getCondition())[0], firstSite + assertions.size(), first);
+  assertions.push_back(op);
+}
+
+LogicalResult Plan::add(Operation &op) {
+  if (auto launch = dyn_cast<LaunchOp>(op)) {
+    Registers words = to_vector<4>(llvm::seq<Register>(kStreamWordCount));
+    words.append(wordsOf(launch.getArguments()));
+    words.append(wordsOf(launch.getExtents()));
+    steps.emplace_back(Opcode::Launch, 0, launches.size(), 0, 0);
+    launches.push_back({launch.getKernelAttr().getAttr(), wordsOf(launch.getExtents()), words});
+  } else if (auto assertion = dyn_cast<AssertOp>(op)) {
+    addAssertion(assertion);
+  } else if (auto loop = dyn_cast<scf::ForOp>(op); isa<scf::IfOp>(op) || (loop && !loop.getUnsignedCmp())) {
+    return loop ? addLoop(loop) : addBranch(cast<scf::IfOp>(op));
+  } else if (std::optional<Registers> words = op.getNumResults() == 1 ? evaluate(&op) : std::nullopt) {
+    registers[op.getResult(0)] = *words;
+  } else if (!isa<ReturnOp>(op)) {
+    return op.emitOpError("cannot run on the host; a program computes with kern's ops on integers and i1, and launches "
+                          "kernels for the rest");
+  }
+  return success();
+}
+
+/// The last op of its block that uses the array, under any name.
+static FailureOr<Operation *> findLastUse(ScratchOp array) {
+  Block *block = array->getBlock();
+  Operation *last = array;
+  SetVector<Value> names;
+  names.insert(array);
+  for (size_t next = 0; next < names.size(); ++next) {
+    for (OpOperand &use : names[next].getUses()) {
+      Operation *user = block->findAncestorOpInBlock(*use.getOwner());
+      if (user == block->getTerminator())
+        return array.emitError("scratch cannot leave the branch or loop in which it is made");
+      last = last->isBeforeInBlock(user) ? user : last;
+      names.insert_range(outgoingValues(use));
+      if (use.getOwner()->getNumRegions() == 0)
+        names.insert_range(make_filter_range(use.getOwner()->getResults(), [](Value v) { return !isScalar(v.getType()); }));
+    }
+  }
+  return last;
+}
+
 LogicalResult Plan::add(Block &block) {
   llvm::SaveAndRestore deeper(depth, depth + 1);
   if (depth > kMaxPlanDepth)
     return block.getParentOp()->emitError()
            << "the branches and loops of a program nest " << kMaxPlanDepth << " deep at most";
+  // The scratch of this block that has not been given back, each with its last use.
+  SmallVector<std::pair<Register, Operation *>> held;
   for (Operation &op : block.without_terminator()) {
-    if (auto launch = dyn_cast<LaunchOp>(op)) {
-      Registers words = to_vector<4>(llvm::seq<Register>(kStreamWordCount));
-      words.append(wordsOf(launch.getArguments()));
-      words.append(wordsOf(launch.getExtents()));
-      steps.emplace_back(Opcode::Launch, 0, launches.size(), 0, 0);
-      launches.push_back({launch.getKernelAttr().getAttr(), wordsOf(launch.getExtents()), words});
-    } else if (auto loop = dyn_cast<scf::ForOp>(op); isa<scf::IfOp>(op) || (loop && !loop.getUnsignedCmp())) {
-      if (failed(loop ? addLoop(loop) : addBranch(cast<scf::IfOp>(op))))
+    if (failed(add(op)))
+      return failure();
+    if (auto array = dyn_cast<ScratchOp>(op)) {
+      FailureOr<Operation *> last = findLastUse(array);
+      if (failed(last))
         return failure();
-    } else if (std::optional<Registers> words = op.getNumResults() == 1 ? evaluate(&op) : std::nullopt) {
-      registers[op.getResult(0)] = *words;
-    } else if (!isa<ReturnOp>(op)) {
-      return op.emitOpError(
-          "cannot run on the host; a program computes with kern's ops on integers and i1, and launches kernels "
-          "for the rest");
+      held.emplace_back(wordsOf(array.getResult())[0], *last);
     }
+    while (!held.empty() && !op.isBeforeInBlock(held.back().second))
+      steps.emplace_back(Opcode::Release, 0, held.pop_back_val().first, 0, 0);
   }
   return success();
 }

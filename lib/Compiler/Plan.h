@@ -20,6 +20,9 @@ public:
     Registers words;
   };
 
+  /// The program's assertions are numbered from `firstSite` on.
+  explicit Plan(uint32_t firstSite) : firstSite(firstSite) {}
+
   mlir::LogicalResult build(ProgramOp program);
 
   /// Adds to `found` every register whose value `target` may be a copy of, and `target` itself.
@@ -28,6 +31,7 @@ public:
   Register registerCount = 0;
   std::vector<format::Step> steps;
   std::vector<Launch> launches;
+  std::vector<AssertOp> assertions;
 
 private:
   Registers fresh(unsigned count);
@@ -38,6 +42,8 @@ private:
   Registers wordsOf(mlir::ValueRange values);
   Registers defineFresh(mlir::ValueRange values);
   mlir::LogicalResult add(mlir::Block &block);
+  mlir::LogicalResult add(mlir::Operation &op);
+  void addAssertion(AssertOp op);
   mlir::LogicalResult addBranch(mlir::scf::IfOp op);
   mlir::LogicalResult addLoop(mlir::scf::ForOp op);
   std::optional<Registers> evaluate(mlir::Operation *op);
@@ -45,6 +51,7 @@ private:
   std::optional<Register> evaluateArithmetic(mlir::Operation *op, Register x, Register y);
 
   llvm::DenseMap<mlir::Value, Registers> registers;
+  uint32_t firstSite;
   unsigned depth = 0;
 };
 

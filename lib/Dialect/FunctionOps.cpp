@@ -74,7 +74,7 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (auto kernel = dyn_cast_if_present<KernelOp>(callee); kernel && !kernel.isGeneric()) {
     rank = kernel.getRank();
     append_range(parameters, ValueRange(kernel.getParameters()).getTypes());
-  } else if (auto instance = dyn_cast_if_present<InstanceOp>(callee)) {
+  } else if (auto instance = dyn_cast_if_present<InstanceOp>(callee); instance && instance.getRank() > 0) {
     rank = instance.getRank();
     for (Attribute argument : instance.getArguments())
       if (auto type = dyn_cast<TypeAttr>(argument))
@@ -105,8 +105,23 @@ LogicalResult InstanceOp::verify() {
                  failed(kern::detail::verifyOptions(*this)));
 }
 
+static LogicalResult verifyArgumentCount(InstanceOp instance, StringRef name, ArrayRef<Attribute> parameters) {
+  if (parameters.size() != instance.getArguments().size())
+    return instance.emitError() << "'" << name << "' takes " << parameters.size() << " arguments (" << parameters
+                                << "), but " << instance.getArguments().size() << " are given";
+  return success();
+}
+
 LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  auto kernel = symbols.lookupNearestSymbolFrom<KernelOp>((*this)->getParentOp(), getKernelAttr());
+  Operation *routine = symbols.lookupNearestSymbolFrom((*this)->getParentOp(), getKernelAttr());
+  if (getRank() == 0) {
+    auto program = dyn_cast_if_present<ProgramOp>(routine);
+    if (!program || !program.isGeneric() || getGroupShapeAttr())
+      return emitError() << "with empty brackets, " << getKernelAttr()
+                         << " must be a generic kern.program, and takes no group shape";
+    return verifyArgumentCount(*this, sourceName(program.getName()), program.getNames().getValue());
+  }
+  auto kernel = dyn_cast_if_present<KernelOp>(routine);
   if (!kernel || !kernel.isGeneric())
     return emitError() << "there is no generic kern.kernel " << getKernelAttr();
   StringRef name = sourceName(kernel.getName());
@@ -118,11 +133,7 @@ LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (kernel.getIndexCount() > 1 && kernel.getIndexCount() != getRank())
     return emitError() << "the index space of '" << name << "' has " << kernel.getIndexCount() << " axes, not "
                        << getRank();
-  if (kernel.getParameters().size() != getArguments().size())
-    return emitError() << "'" << name << "' takes " << kernel.getParameters().size() << " arguments ("
-                       << kernel.getNames().getValue().drop_front(kernel.getIndexCount()) << "), but "
-                       << getArguments().size() << " are given";
-  return success();
+  return verifyArgumentCount(*this, name, kernel.getNames().getValue().drop_front(kernel.getIndexCount()));
 }
 
 LogicalResult RemapOp::verify() {

@@ -45,7 +45,7 @@ LogicalResult CaptureOp::verify() {
 
 LogicalResult ProvideOp::verify() {
   return isa<KernelOp>((*this)->getParentOp()) ? success()
-                                               : LogicalResult(emitOpError("must stand directly in a kernel's body"));
+                                               : LogicalResult(emitOpError("must stand directly in the body of a kernel or program"));
 }
 
 LogicalResult RaiseOp::verify() {

@@ -3,6 +3,8 @@
 #include "kern/Dialect/Ops.h"
 #include "kern/Dialect/ViewTypes.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 using namespace mlir;
 using namespace kern;
 
@@ -50,6 +52,11 @@ LogicalResult SharedOp::verify() {
   return success();
 }
 
+std::string kern::whyNotCombinable(Combiner combiner, Type type) {
+  Domain domain = combiner <= Combiner::Mul ? Domain::Number : combiner <= Combiner::Max ? Domain::Ordered : Domain::Bits;
+  return inDomain(type, domain) ? "" : llvm::formatv("cannot combine '{0}' by {1}", type, stringifyCombiner(combiner)).str();
+}
+
 LogicalResult kern::detail::verifyOperator(Operation *op, std::optional<Combiner> combiner, FlatSymbolRefAttr callee,
                                            ValueRange captures, SymbolTableCollection &symbols) {
   Type type = op->getResult(0).getType();
@@ -57,13 +64,8 @@ LogicalResult kern::detail::verifyOperator(Operation *op, std::optional<Combiner
   if ((combiner && (callee || !captures.empty())) || (isValue && (captures.size() != 1 || !isAuto(type))) ||
       (callee && isAuto(type)))
     return op->emitOpError("needs an operator: a name, a value if it is generic, or a function if it is concrete");
-  if (combiner && !isAuto(type)) {
-    Domain domain = *combiner <= Combiner::Mul   ? Domain::Number
-                    : *combiner <= Combiner::Max ? Domain::Ordered
-                                                 : Domain::Bits;
-    if (!inDomain(type, domain))
-      return op->emitOpError() << "cannot combine " << type << " by " << stringifyCombiner(*combiner);
-  }
+  if (std::string reason = combiner && !isAuto(type) ? whyNotCombinable(*combiner, type) : ""; !reason.empty())
+    return op->emitOpError(reason);
   if (!callee)
     return success();
   auto function = symbols.lookupNearestSymbolFrom<FuncOp>(op, callee);

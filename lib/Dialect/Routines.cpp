@@ -13,7 +13,7 @@ bool kern::detail::isGenericRoutine(Operation *routine) {
   auto kernel = dyn_cast<KernelOp>(routine);
   if (kernel && kernel.hasGroups())
     return !kernel.getGroupShapeAttr();
-  return kernel && any_of(bodyOf(routine).getArgumentTypes(), isAuto);
+  return any_of(bodyOf(routine).getArgumentTypes(), isAuto);
 }
 
 LogicalResult kern::detail::verifyOptions(Operation *op) {
@@ -152,9 +152,11 @@ void ProgramOp::getAsmBlockArgumentNames(Region &body, OpAsmSetValueNameFn setNa
 static bool isConcreteType(Type type) { return isValueType(type) || isForeignInteger(type); }
 
 static LogicalResult verifyGenericOp(Operation *op) {
+  if (isa<LaunchOp>(op))
+    return op->emitOpError("stands in a concrete program; a generic one has kern.dispatch");
   if (isa<ConstantOp>(op))
     return op->emitError("a generic function has no typed constants; cast a kern.literal instead");
-  if (!isa<KernDialect>(op->getDialect()) || !all_of(op->getResultTypes(), isAuto))
+  if (!isa<KernDialect>(op->getDialect()) || !all_of(op->getResultTypes(), isAuto) || isa<YieldOp>(op))
     return op->emitOpError("has types, but stands in a generic function, where every value is !kern.auto");
   return success();
 }
@@ -212,8 +214,13 @@ static LogicalResult verifyRoutine(RoutineOpInterface routine, size_t indexCount
     StringRef name = op->getName().getStringRef();
     if (isa<SymbolOpInterface, RemapOp>(op) || name.starts_with("kern.mem.") || name.starts_with("kern.sync."))
       return op->emitOpError("cannot stand inside a function");
-    if (isa<LaunchOp, AddressOp>(op) && !isa<ProgramOp>(routine))
+    // What a program calls is inlined, and the specializer keeps kernels from calling it.
+    bool mayBeOnHost = isa<ProgramOp>(routine) || (isa<FuncOp>(routine) && !isa<AddressOp>(op));
+    if ((isa<LaunchOp, AddressOp>(op) || op->hasTrait<OnHost>()) &&
+        (!mayBeOnHost || op->getParentOfType<AlgorithmOpInterface>()))
       return op->emitOpError("stands in a kern.program alone");
+    if (isa<ReturnOp>(op) && op->getParentOfType<AlgorithmOpInterface>())
+      return op->emitOpError("cannot end a region of an algorithm; use kern.yield");
     if (auto exit = dyn_cast<ReturnOp>(op)) {
       if (generic && !isa<FuncOp>(routine) && exit.getNumOperands() > 0)
         return op->emitError("a kernel returns no value; store it in a view instead");
@@ -251,4 +258,8 @@ LogicalResult KernelOp::verifyRegions() {
                  failed(verifyRoutine(*this, getIndexCount(), {})));
 }
 
-LogicalResult ProgramOp::verifyRegions() { return verifyRoutine(*this, getIndexCount(), {}); }
+LogicalResult ProgramOp::verifyRegions() {
+  if (isGeneric() && getIndexCount() > 0)
+    return emitOpError("is generic, so it has no indices in brackets");
+  return verifyRoutine(*this, getIndexCount(), {});
+}

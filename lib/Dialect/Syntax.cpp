@@ -153,6 +153,47 @@ void printOperator(OpAsmPrinter &printer, Operation *op, CombinerAttr combiner, 
   }
 }
 
+ParseResult parseViews(OpAsmParser &parser, ParsedOperands inputs, ParsedOperands outputs, ParsedTypes &inputTypes,
+                       ParsedTypes &outputTypes) {
+  SmallVector<Type> types;
+  if (failed(parser.parseOptionalColon()))
+    types.assign(inputs.size() + outputs.size(), autoType(parser));
+  else if (parser.parseTypeList(types))
+    return failure();
+  if (types.size() != inputs.size() + outputs.size())
+    return parser.emitError(parser.getNameLoc(), "expected a type for each input, and then for each output");
+  append_range(inputTypes, ArrayRef(types).take_front(inputs.size()));
+  append_range(outputTypes, ArrayRef(types).take_back(outputs.size()));
+  return success();
+}
+
+void printViews(OpAsmPrinter &printer, Operation *op, OperandRange inputs, OperandRange outputs, TypeRange, TypeRange) {
+  OperandRange views = op->getOperands().take_front(inputs.size() + outputs.size());
+  printTypes(printer, op, views, views.getTypes());
+}
+
+ParseResult parseCallback(OpAsmParser &parser, StringRef keyword, std::optional<OpAsmParser::UnresolvedOperand> &value,
+                          Region &body) {
+  if (failed(parser.parseOptionalKeyword(keyword)))
+    return success();
+  if (failed(parser.parseOptionalLParen()))
+    return parser.parseOperand(value.emplace());
+  SmallVector<OpAsmParser::Argument> parameters;
+  return failure(parser.parseArgumentList(parameters, AsmParser::Delimiter::None, /*allowType=*/true) ||
+                 parser.parseRParen() || parser.parseRegion(body, parameters));
+}
+
+void printCallback(OpAsmPrinter &printer, Operation *, StringRef keyword, Value value, Region &body) {
+  if (value)
+    printer << ' ' << keyword << ' ' << value;
+  if (body.empty())
+    return;
+  printer << ' ' << keyword << '(';
+  llvm::interleaveComma(body.getArguments(), printer, [&](BlockArgument given) { printer.printRegionArgument(given); });
+  printer << ") ";
+  printer.printRegion(body, /*printEntryBlockArgs=*/false);
+}
+
 ParseResult parseItems(OpAsmParser &parser, ParsedOperands operands, ParsedTypes &types, Type &aggregate) {
   if (parseType(parser, aggregate))
     return failure();

@@ -60,6 +60,17 @@ ParseResult parseOperator(OpAsmParser &parser, CombinerAttr &combiner, mlir::Fla
 void printOperator(OpAsmPrinter &printer, Operation *op, CombinerAttr combiner, mlir::FlatSymbolRefAttr callee,
                    mlir::OperandRange captures, TypeRange types);
 
+/// `: type, type`, for the inputs and then the outputs.
+ParseResult parseViews(OpAsmParser &parser, ParsedOperands inputs, ParsedOperands outputs, ParsedTypes &inputTypes,
+                       ParsedTypes &outputTypes);
+void printViews(OpAsmPrinter &printer, Operation *op, mlir::OperandRange inputs, mlir::OperandRange outputs, TypeRange,
+                TypeRange);
+
+/// `keyword(%v: type) { ... }`, `keyword %value`, or nothing.
+ParseResult parseCallback(OpAsmParser &parser, llvm::StringRef keyword,
+                          std::optional<OpAsmParser::UnresolvedOperand> &value, mlir::Region &body);
+void printCallback(OpAsmPrinter &printer, Operation *, llvm::StringRef keyword, mlir::Value value, mlir::Region &body);
+
 /// `[0]` or `["name"]`
 ParseResult parseKey(OpAsmParser &parser, mlir::Attribute &key);
 void printKey(OpAsmPrinter &printer, Operation *, mlir::Attribute key);

@@ -7,7 +7,7 @@ find_file(KERN_LIBCLC nvptx64--.bc
 if(NOT KERN_LIBCLC)
   kern_missing("libclc's nvptx64--.bc, whose place KERN_LIBCLC can name" libclc-22)
 endif()
-file(GLOB sources CONFIGURE_DEPENDS *.py ${PROJECT_SOURCE_DIR}/lib/Target/*/*.py)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*.py)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/kern/_translate*/*.py
      ${PROJECT_SOURCE_DIR}/utils/library/*.py)
 set(entries ${PROJECT_BINARY_DIR}/include/kern/Library/Entries.inc)

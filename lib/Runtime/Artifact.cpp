@@ -109,11 +109,28 @@ Launch readLaunch(const format::Launch &table, const Entry &entry, std::span<con
   return launch;
 }
 
-void checkSteps(const Entry &entry, std::span<const format::Step> steps, unsigned depth) {
+void checkRequirement(const Entry &entry, const format::Step &step, const format::Module &module) {
+  require(step.b() < module.sites()->size(), "the plan of '", entry.name, "' has a message that does not exist");
+  require(size_t{step.c()} + module.sites()->Get(step.b())->values()->size() <= entry.registerCount, "the plan of '",
+          entry.name, "' quotes a register that does not exist");
+}
+
+/// Whether a walk can queue something and then stop, or takes scratch.
+bool needsRehearsal(std::span<const format::Step> steps) {
+  // A kernel's own plan ends by choosing between the launches of its two variants.
+  bool choosesLast = steps.size() >= 3 && steps.last(3).front().opcode() == Opcode::If && steps.last(3).front().b() == 1;
+  return std::ranges::any_of(steps.first(steps.size() - std::min<size_t>(choosesLast ? 2 : 1, steps.size())),
+                             [](const format::Step &step) {
+                               return step.opcode() == Opcode::Launch || step.opcode() == Opcode::For;
+                             }) ||
+         std::ranges::count(steps, Opcode::Scratch, &format::Step::opcode) != 0;
+}
+
+void checkSteps(const Entry &entry, const format::Module &module, std::span<const format::Step> steps, unsigned depth) {
   require(depth <= kMaxPlanDepth, "the plan of '", entry.name, "' is nested too deeply");
   auto checkBody = [&](size_t length) {
     require(length <= steps.size(), "a branch or loop in the plan of '", entry.name, "' runs past its end");
-    checkSteps(entry, steps.first(length), depth + 1);
+    checkSteps(entry, module, steps.first(length), depth + 1);
     steps = steps.subspan(length);
   };
   while (!steps.empty()) {
@@ -124,9 +141,18 @@ void checkSteps(const Entry &entry, std::span<const format::Step> steps, unsigne
     require(step.opcode() <= Opcode::MAX, "the plan of '", entry.name, "' has an unknown step");
     switch (step.opcode()) {
     case Opcode::Constant:
+    case Opcode::Units:
       checkFields(0, 1);
       break;
+    case Opcode::Release:
+      checkFields(1, 1);
+      break;
+    case Opcode::Require:
+      checkFields(1, 1);
+      checkRequirement(entry, step, module);
+      break;
     case Opcode::Copy:
+    case Opcode::Scratch:
       checkFields(0, 2);
       break;
     case Opcode::Select:
@@ -150,7 +176,7 @@ void checkSteps(const Entry &entry, std::span<const format::Step> steps, unsigne
   }
 }
 
-Entry readEntry(const format::Entry &table, std::span<const Kernel> kernels) {
+Entry readEntry(const format::Entry &table, const format::Module &module, std::span<const Kernel> kernels) {
   Entry entry{{.name = table.name()->c_str(), .rank = table.rank(), .parameter_count = table.parameters()->size()}};
   require(entry.rank <= kMaxIndexRank, "'", entry.name, "' has a bad rank");
   if (const flatbuffers::Vector<int64_t> *shape = table.group_shape()) {
@@ -170,7 +196,8 @@ Entry readEntry(const format::Entry &table, std::span<const Kernel> kernels) {
     entry.prints |= kernel.prints;
   }
   entry.steps = {reinterpret_cast<const format::Step *>(table.steps()->Data()), table.steps()->size()};
-  checkSteps(entry, entry.steps, 0);
+  checkSteps(entry, module, entry.steps, 0);
+  entry.isRehearsed = needsRehearsal(entry.steps);
   return entry;
 }
 
@@ -193,7 +220,7 @@ Artifact::Artifact(std::span<const uint8_t> bytes) : storage(bytes.size() / size
   for (const format::Kernel *kernel : *module->kernels())
     kernelList.push_back(readKernel(*kernel, kernelList.size(), std::string_view(kind()) != "cpu"));
   for (const format::Entry *entry : *module->entries())
-    entryList.push_back(readEntry(*entry, kernelList));
+    entryList.push_back(readEntry(*entry, *module, kernelList));
   for (Entry &entry : entryList)
     entry.group_shape = entry.groupShape.empty() ? nullptr : entry.groupShape.data();
   for (const format::Site *site : *module->sites())

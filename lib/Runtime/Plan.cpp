@@ -2,6 +2,7 @@
 #include "kern/Runtime/Plan.h"
 
 #include "kern/Runtime/Error.h"
+#include "kern/Runtime/Reports.h"
 
 #include <algorithm>
 
@@ -68,7 +69,46 @@ uint64_t compute(Opcode opcode, uint64_t left, uint64_t right) {
 
 } // namespace
 
-bool PlanWalk::run(std::span<const format::Step> steps) const {
+std::optional<size_t> PlanWalk::rehearse() { return walk(entry.steps) ? std::optional(peak) : std::nullopt; }
+
+bool PlanWalk::run(Queue &to, StreamStatus *streamStatus, std::span<std::byte> room) {
+  queue = &to;
+  status = streamStatus;
+  scratch = room;
+  return walk(entry.steps);
+}
+
+uint64_t PlanWalk::takeScratch(int64_t count, uint64_t elementSize, bool zeroed) {
+  if (count < 0)
+    fail(KERN_ERROR_LAUNCH, "'", entry.name, "' asks for scratch of the negative length ", count);
+  size_t start = top;
+  uint64_t bytes = 0;
+  if (__builtin_mul_overflow(static_cast<uint64_t>(count), elementSize, &bytes) || bytes > PTRDIFF_MAX / 2 ||
+      top > PTRDIFF_MAX / 2)
+    fail(KERN_ERROR_OUT_OF_MEMORY, "out of memory: '", entry.name, "' asks for ", count, " elements of scratch");
+  // Even an empty array takes some, so that a driver can find the buffer of its address.
+  top += (std::max<uint64_t>(bytes, 1) + kScratchAlignment - 1) / kScratchAlignment * kScratchAlignment;
+  peak = std::max(peak, top);
+  if (queue && top > scratch.size())
+    fail(KERN_ERROR_LAUNCH, "the scratch of '", entry.name, "' cannot depend on where its scratch lies");
+  if (zeroed && queue) {
+    if (zerosEnd != start) {
+      queueZeros();
+      zerosBegin = start;
+    }
+    zerosEnd = top;
+  }
+  return reinterpret_cast<uintptr_t>(scratch.data()) + start;
+}
+
+void PlanWalk::queueZeros() {
+  const uint8_t zero = 0;
+  if (zerosBegin != zerosEnd)
+    queue->fill(scratch.data() + zerosBegin, {&zero, 1}, zerosEnd - zerosBegin);
+  zerosBegin = zerosEnd;
+}
+
+bool PlanWalk::walk(std::span<const format::Step> steps) {
   uint64_t *r = registers;
   for (size_t next = 0; next < steps.size();) {
     const format::Step &step = steps[next++];
@@ -83,14 +123,14 @@ bool PlanWalk::run(std::span<const format::Step> steps) const {
       r[step.result()] = r[step.a()] != 0 ? r[step.b()] : r[step.c()];
       break;
     case Opcode::If:
-      if (!run(r[step.a()] != 0 ? steps.subspan(next, step.b()) : steps.subspan(next + step.b(), step.c())))
+      if (!walk(r[step.a()] != 0 ? steps.subspan(next, step.b()) : steps.subspan(next + step.b(), step.c())))
         return false;
       next += size_t{step.b()} + step.c();
       break;
     case Opcode::For:
       for (int64_t turn = 0, count = static_cast<int64_t>(r[step.a()]); turn < count; ++turn) {
         r[step.result()] = turn;
-        if (!run(steps.subspan(next, step.b())))
+        if (!walk(steps.subspan(next, step.b())))
           return false;
       }
       next += step.b();
@@ -98,6 +138,19 @@ bool PlanWalk::run(std::span<const format::Step> steps) const {
     case Opcode::Launch:
       if (!queueLaunch(entry.launches[step.a()]))
         return false;
+      break;
+    case Opcode::Scratch:
+      r[step.result()] = takeScratch(static_cast<int64_t>(r[step.a()]), step.b(), step.c() != 0);
+      break;
+    case Opcode::Release:
+      top = std::min<size_t>(top, r[step.a()] - reinterpret_cast<uintptr_t>(scratch.data()));
+      break;
+    case Opcode::Units:
+      r[step.result()] = module.device.backend->computeUnits;
+      break;
+    case Opcode::Require:
+      if (r[step.a()] == 0)
+        fail(KERN_ERROR_LAUNCH, describeSite(*module.artifact->site(step.b()), "program", r + step.c()));
       break;
     default:
       r[step.result()] = compute(step.opcode(), r[step.a()], r[step.b()]);
@@ -107,6 +160,7 @@ bool PlanWalk::run(std::span<const format::Step> steps) const {
 }
 
 size_t PlanWalk::checkGroups(const Launch &launch) const {
+  const TargetDescription &target = module.device.backend->target;
   if (launch.kernel->groupSize > target.maxGroupSize)
     fail(KERN_ERROR_LAUNCH, "'", entry.name, "' has groups of ", launch.kernel->groupSize,
          " threads, but the device allows ", target.maxGroupSize);
@@ -123,7 +177,7 @@ size_t PlanWalk::checkGroups(const Launch &launch) const {
   return bytes;
 }
 
-bool PlanWalk::queueLaunch(const Launch &launch) const {
+bool PlanWalk::queueLaunch(const Launch &launch) {
   std::array<int64_t, kMaxIndexRank> extents{};
   int64_t total = 1;
   bool empty = false;
@@ -141,10 +195,14 @@ bool PlanWalk::queueLaunch(const Launch &launch) const {
     fail(KERN_ERROR_LAUNCH, "'", entry.name, "' was launched over 2^63 indices or more");
   if (launch.kernel->deferred)
     return false;
+  size_t sharedBytes = launch.kernel->hasGroups ? checkGroups(launch) : 0;
+  if (!queue)
+    return true;
+  queueZeros();
+  uint64_t *words = registers + entry.registerCount;
   for (size_t word = 0; word < launch.words.size(); ++word)
     words[word] = registers[launch.words[word]];
-  queue.launch(
-      {code, *launch.kernel, extents.data(), words, status, launch.kernel->hasGroups ? checkGroups(launch) : 0});
+  queue->launch({*module.code, *launch.kernel, extents.data(), words, status, sharedBytes});
   return true;
 }
 

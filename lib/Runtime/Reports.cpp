@@ -43,14 +43,18 @@ const format::Site *ModuleSet::findSite(uint64_t id) const {
 }
 
 std::string describeFailure(const ErrorRecord &record, const ModuleSet &modules) {
-  DefaultFloatMode mode;
   const format::Site *site = modules.findSite(record.site);
   if (!site || site->values()->size() > kMaxErrorValues)
     return "a kernel failed, but its error record names no place that can fail";
-  const auto &trace = *site->trace();
+  return describeSite(*site, "kernel", record.values);
+}
+
+std::string describeSite(const format::Site &site, const char *routine, const uint64_t *values) {
+  DefaultFloatMode mode;
+  const auto &trace = *site.trace();
   std::string text = trace.size() == 0 ? "" : describePlace(*trace.Get(0)) + ": ";
-  text += concat("in kernel '", site->kernel()->string_view(), "': ");
-  appendMessage(text, *site, record.values);
+  text += concat("in ", routine, " '", site.kernel()->string_view(), "': ");
+  appendMessage(text, site, values);
   for (uint32_t depth = 1; depth < trace.size(); ++depth)
     text += "\n  called from " + describePlace(*trace.Get(depth));
   return text;

@@ -31,6 +31,33 @@ Stream::Stream(Device &device, bool isDefault)
       status(device.backend->allocate(sizeof(StreamStatus), Placement::Device)),
       errorRecord(makeReport(sizeof(ErrorRecord))) {
   clear(*status, sizeof(StreamStatus));
+  device.pool.enlist(*this);
+}
+
+Stream::~Stream() { device.pool.forget(*this); }
+
+void Stream::countWork() {
+  if (!device.backend->sharesHostMemory)
+    queued.store(queued.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+}
+
+void Stream::finish() {
+  queue->finish();
+  finished.store(queued.load(std::memory_order_relaxed), std::memory_order_release);
+}
+
+void Stream::poll() {
+  std::unique_lock held(lock, std::try_to_lock);
+  if (!held)
+    return;
+  if (!marker) {
+    marker = queue->record();
+    markerTicket = queued;
+  }
+  if (marker->done()) {
+    finished = std::max<uint64_t>(finished, markerTicket);
+    marker.reset();
+  }
 }
 
 void Stream::clear(const Memory &memory, size_t size) {
@@ -51,6 +78,18 @@ uint64_t Stream::Report::addressWord() const {
   return mapped ? reinterpret_cast<uintptr_t>((apart ? apart : mapped)->address) : 0;
 }
 
+void Stream::bind(const Module &module, const Entry &entry, std::span<const int64_t> extents,
+                  std::span<const kern_argument> arguments) {
+  registers.assign(entry.registerCount + entry.maxWordCount, 0);
+  bindArguments(entry, extents, arguments, registers.data());
+  if (entry.prints && !log.mapped)
+    log = makeReport(sizeof(PrintLog));
+  registers[kStatusWord] = reinterpret_cast<uintptr_t>(status->address);
+  registers[kRecordWord] = errorRecord.addressWord();
+  registers[kLogWord] = log.addressWord();
+  registers[kTagWord] = module.tag;
+}
+
 bool Stream::launch(const std::shared_ptr<const Module> &module, size_t entryIndex, std::span<const int64_t> extents,
                     std::span<const kern_argument> arguments) {
   if (&module->device != &device)
@@ -62,24 +101,20 @@ bool Stream::launch(const std::shared_ptr<const Module> &module, size_t entryInd
 
   std::scoped_lock held(lock);
   DefaultFloatMode mode;
-  scratch.assign(entry.registerCount + entry.maxWordCount, 0);
-  uint64_t *registers = scratch.data();
-  bindArguments(entry, extents, arguments, registers);
-  if (entry.prints && !log.mapped)
-    log = makeReport(sizeof(PrintLog));
-  registers[kStatusWord] = reinterpret_cast<uintptr_t>(status->address);
-  registers[kRecordWord] = errorRecord.addressWord();
-  registers[kLogWord] = log.addressWord();
-  registers[kTagWord] = module->tag;
+  bind(*module, entry, extents, arguments);
+  Pool::Lease scratch;
+  if (entry.isRehearsed) {
+    std::optional<size_t> bytes = PlanWalk(*module, entry, registers.data()).rehearse();
+    if (!bytes)
+      return false;
+    if (*bytes != 0)
+      scratch = device.pool.take(*bytes, *this, Pool::Users::ThisStream);
+    bind(*module, entry, extents, arguments);
+  }
   launched.insert(module);
-  PlanWalk walk{.entry = entry,
-                .code = *module->code,
-                .target = device.backend->target,
-                .queue = *queue,
-                .status = static_cast<StreamStatus *>(status->address),
-                .registers = registers,
-                .words = registers + entry.registerCount};
-  return walk.run(entry.steps);
+  countWork();
+  return PlanWalk(*module, entry, registers.data())
+      .run(*queue, static_cast<StreamStatus *>(status->address), scratch.bytes());
 }
 
 void Stream::copyToDevice(void *destination, const void *source, size_t size) {
@@ -87,7 +122,7 @@ void Stream::copyToDevice(void *destination, const void *source, size_t size) {
     return;
   std::scoped_lock held(lock);
   queue->copyToDevice(destination, source, size);
-  queue->finish();
+  finish();
 }
 
 void Stream::copyToHost(void *destination, const void *source, size_t size) {
@@ -107,6 +142,7 @@ void Stream::fill(void *destination, std::span<const uint8_t> pattern, size_t co
     pattern = pattern.first(1);
   }
   std::scoped_lock held(lock);
+  countWork();
   queue->fill(destination, pattern, count);
 }
 
@@ -127,10 +163,10 @@ void Stream::synchronize() { finishAndReport(std::unique_lock(lock)); }
 /// Leaves the reports in their mapped memory, and any memory apart from that zeroed.
 void Stream::finishAndFetch() {
   if (!errorRecord.apart || launched.empty())
-    return queue->finish();
+    return finish();
   StreamStatus seen{};
   queue->copyToHost(&seen, status->address, sizeof(seen));
-  queue->finish();
+  finish();
   auto fetch = [&](const Report &report, size_t size) {
     queue->copyToHost(report.mapped->host, report.apart->address, size);
     clear(*report.apart, size);

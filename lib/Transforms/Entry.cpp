@@ -105,13 +105,17 @@ FailureOr<ProgramOp> makeEntry(KernelOp kernel, SymbolTable &symbols) {
   return program;
 }
 
-void inlineEntry(ProgramOp entry, LaunchOp launch) {
-  OpBuilder builder(launch);
-  IRMapping mapping;
-  mapping.map(entry.getBlock().getArguments(), launch.getOperands());
-  for (Operation &op : entry.getBlock().without_terminator())
-    builder.clone(op, mapping);
-  launch.erase();
+void inlineEntry(ProgramOp entry, KernelOp kernel, ArrayRef<LaunchOp> launches, SymbolTable &symbols) {
+  for (LaunchOp launch : launches) {
+    OpBuilder builder(launch);
+    IRMapping mapping;
+    mapping.map(entry.getBlock().getArguments(), launch.getOperands());
+    for (Operation &op : entry.getBlock().without_terminator())
+      builder.clone(op, mapping);
+    launch.erase();
+  }
+  if (kernel.getInternal())
+    symbols.erase(entry);
 }
 
 } // namespace kern

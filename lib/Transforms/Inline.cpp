@@ -112,17 +112,22 @@ void kern::eraseDeadFunctions(ModuleOp module) {
   DenseSet<Operation *> reached;
   SmallVector<Operation *> pending;
   Block &body = *module.getBody();
+  auto isOptional = [](Operation &op) {
+    auto kernel = dyn_cast<KernelOp>(op);
+    return isa<FuncOp>(op) || (kernel && kernel.getInternal());
+  };
   for (Operation &op : body)
-    if (!isa<FuncOp>(op))
+    if (!isOptional(op))
       pending.push_back(&op);
   while (!pending.empty()) {
     pending.pop_back_val()->walk([&](Operation *op) {
-      StringAttr name = calleeOf(op);
+      auto launch = dyn_cast<LaunchOp>(op);
+      StringAttr name = launch ? launch.getKernelAttr().getAttr() : calleeOf(op);
       if (name && reached.insert(symbols.lookup(name)).second)
         pending.push_back(symbols.lookup(name));
     });
   }
-  for (FuncOp function : make_early_inc_range(body.getOps<FuncOp>()))
-    if (!reached.contains(function))
-      function.erase();
+  for (Operation &op : make_early_inc_range(body))
+    if (isOptional(op) && !reached.contains(&op))
+      op.erase();
 }

@@ -23,6 +23,8 @@ _HOMES = {
         "thread_id group_id group_size group_count global_id shared fence load_vector store_vector copy_async "
         "wait_copies prefetch"
     ),
+    "_algorithms": "reduce scan sort sort_pairs argsort histogram bincount select partition unique unique_consecutive",
+    "_elementwise": "transform gather scatter",
     "_remap": "remap",
     "_compiled": "CompiledKernel",
     "_cache": "CacheInfo cache_info",
@@ -37,12 +39,12 @@ _HOMES = {
         "expm1 log log2 log10 log1p erf erfc gamma lgamma where bitcast"
     ),
 }
-_SUBMODULES = ("atomic", "group", "warp")
+_SUBMODULES = ("atomic", "group", "linalg", "random", "warp")
 
 _home_of = {name: module for module, names in _HOMES.items() for name in names.split()}
 
-# `from kern import *` leaves Python's own functions in place: they take more forms, and work in kernels too.
-__all__ = sorted({*_home_of, *_SUBMODULES} - {"abs", "max", "min", "pow"})
+# `from kern import *` leaves Python's own `random` in place, and its functions, which work in kernels too.
+__all__ = sorted({*_home_of, *_SUBMODULES} - {"abs", "max", "min", "pow", "random"})
 
 
 def __getattr__(name: str) -> object:

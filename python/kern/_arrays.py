@@ -306,6 +306,11 @@ def empty(device: Device, shape: Shape, dtype: DTypeLike) -> Array:
     return Array(device, *_layout(shape, dtype))
 
 
+def pooled(stream: Stream, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """For work on the stream. It costs no allocation if the pool has its like, and freeing it waits for nothing."""
+    return Array(stream.device, shape, dtype, math.prod(shape) * dtype.itemsize, None, stream)
+
+
 def zeros(device: Device, shape: Shape, dtype: DTypeLike, stream: Stream | None) -> Array:
     _copies.check_stream(stream, [device])
     return Array(device, *_layout(shape, dtype), _copies.stream_of(device, stream))

@@ -30,6 +30,7 @@ class Job(NamedTuple):
     source: str
     entry: str  # The instance to compile.
     is_counted: bool = True
+    is_program: bool = False
 
 
 class Compilation:
@@ -79,7 +80,7 @@ def _count(job: Job, what: str) -> None:
 
 
 def _compile(job: Job, target: str, options: dict[str, str]) -> tuple[bytes, Sequence[Diagnostic]]:
-    pairs = [("target", target), ("kernel", job.entry), *options.items()]
+    pairs = [("target", target), ("program" if job.is_program else "kernel", job.entry), *options.items()]
     output, diagnostics = _native.compile(job.source.encode(), "<kern>", pairs)
     if output is None:
         _diagnostics.report(diagnostics)

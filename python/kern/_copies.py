@@ -83,13 +83,13 @@ def _has_gaps(dtype: np.dtype[Any]) -> bool:
     return dtype.names is not None and field_runs(dtype) != [(0, dtype.itemsize)]
 
 
-def _is_dense(array: AnyArray) -> bool:
+def is_dense(array: AnyArray) -> bool:
     return array.flags.c_contiguous if isinstance(array, np.ndarray) else array._dense
 
 
 def _moves_whole(target: AnyArray, source: AnyArray, fresh: bool) -> bool:
     """Whether copying one block of bytes will do."""
-    alike = target.size == source.size and target.dtype == source.dtype and _is_dense(target) and _is_dense(source)
+    alike = target.size == source.size and target.dtype == source.dtype and is_dense(target) and is_dense(source)
     return alike and (fresh or not _has_gaps(target.dtype))
 
 
@@ -162,7 +162,7 @@ def _within_device(target: _native.Array, source: _native.Array, stream: _native
         return _write(target, _read(source, stream), stream, fresh)  # NumPy has the rules for casting structs.
     if target.size == 0:
         return
-    if _overlap(target, source):
+    if overlap(target, source):
         spare = _allocate(source, source.shape, source.dtype)
         _within_device(spare, source, stream, fresh=True)
         source = spare
@@ -184,6 +184,6 @@ def byte_bounds(array: AnyArray) -> tuple[int, int]:
     return start + sum(min(n, 0) for n in reaches), start + sum(max(n, 0) for n in reaches) + array.itemsize
 
 
-def _overlap(one: _native.Array, other: _native.Array) -> bool:
+def overlap(one: AnyArray, other: AnyArray) -> bool:
     (low, high), (other_low, other_high) = byte_bounds(one), byte_bounds(other)
     return low < other_high and other_low < high

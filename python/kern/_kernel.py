@@ -84,6 +84,8 @@ class Kernel(_native.Launcher):
 
     _grouped = False
     _is_loop = False
+    _is_program = False
+    _has_callbacks = False
 
     def __init__(self, function: Callable[..., Any], options: _Options, is_method: bool = False) -> None:
         name, table = _name_of(function), None
@@ -92,7 +94,7 @@ class Kernel(_native.Launcher):
             if not options.remap:
                 table = _tables.setdefault(function.__code__, {}).setdefault((type(self), options), [])
             is_method |= function.__code__.co_varnames[: min(function.__code__.co_argcount, 1)] in (("self",), ("cls",))
-        super().__init__(name, self._grouped, table)
+        super().__init__(name, self._grouped, table, self._is_program)
         functools.update_wrapper(self, function, updated=())
         self.__name__: str = name
         self.function = function
@@ -197,11 +199,11 @@ class Kernel(_native.Launcher):
         function = args[0] if self._is_loop else self.function
         name = _name_of(function) if self._is_loop else self.__name__
         options = Options(*self._options[:4])
-        launch = Launch(name, function, args, kwargs, rank, group, options, self._is_method, self._is_loop)
+        launch = Launch(name, function, args, kwargs, rank, group, options, self._is_method, self._is_loop, self._has_callbacks)
         if _is_in_a_class(self.function):  # Another kernel of this function, with the same bindings, may be no method.
             binding.same(binding.attribute(binding.kernel(), "_is_method"), self._is_method)
         translation = translate(launch, binding, self._rules())
-        return _cache.Job(translation.source, name, not isinstance(self, _Internal)), translation
+        return _cache.Job(translation.source, name, not isinstance(self, _Internal), self._is_program), translation
 
     def _hints(self, cause: str, rank: int) -> Iterator[str]:
         """What the launch, which the compiler never sees, may have to do with an error."""

@@ -254,7 +254,7 @@ def _signature(cls: type, fields: dict[str, np.dtype[Any]]) -> inspect.Signature
     return inspect.Signature(parameters)
 
 
-def _define(cls: Any, fields: dict[str, np.dtype[Any]], signature: inspect.Signature) -> None:
+def define(cls: Any, fields: dict[str, np.dtype[Any]], signature: inspect.Signature) -> None:
     members = {name: _property(cls.__name__, name, dtype) for name, dtype in fields.items()}
     identity = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}._Value", "__doc__": cls.__doc__}
     # An element of a packed or byte-swapped array has its array's dtype, not that of the class.
@@ -296,5 +296,5 @@ def struct(cls: type[_T], /) -> type[_T]:
     except ValueError as error:
         place = Frame(caller.f_code.co_filename, caller.f_lineno)
         raise CompileError(f"the struct `{getattr(cls, '__name__', cls)}` {error}", [place]) from None
-    _define(cls, fields, signature)
+    define(cls, fields, signature)
     return cls

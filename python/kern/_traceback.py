@@ -32,8 +32,9 @@ class Frame(NamedTuple):
 
 
 def visible(frames: Iterable[Frame]) -> tuple[Frame, ...]:
-    """Without the frames of code that kern generated."""
-    return tuple(frame for frame in frames if frame.file and not frame.file.startswith(("<built-in>", "<kern")))
+    """Without the frames of code that kern generated, or that is private to it."""
+    own = "<built-in>", "<kern", __file__.removesuffix("traceback.py")
+    return tuple(frame for frame in frames if frame.file and not frame.file.startswith(own))
 
 
 def render(frames: Sequence[Frame]) -> Iterator[str]:

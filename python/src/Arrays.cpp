@@ -61,10 +61,11 @@ void destroyBuffer(void *buffer) noexcept {
 }
 
 /// If there is a stream, the array is cleared on it.
-nb::object allocate(decltype(kern_buffer_create) *create, const Device &device, size_t size, const Sizes &shape,
-                    nb::handle dtype, const Stream *stream = nullptr) {
+template <typename Source>
+nb::object allocate(kern_status (*create)(Source *, size_t, kern_buffer **), Source *source, size_t size,
+                    const Sizes &shape, nb::handle dtype, const Stream *stream = nullptr) {
   kern_buffer *buffer = nullptr;
-  check(withoutGil([&] { return create(device.handle, size, &buffer); }));
+  check(withoutGil([&] { return create(source, size, &buffer); }));
   nb::capsule owner(buffer, destroyBuffer);
   void *address = kern_buffer_address(buffer);
   if (stream && !kern_buffer_zeroed(buffer))
@@ -168,10 +169,11 @@ void defineArrays(nb::module_ &module) {
       nb::class_<Array>(module, "Array")
           .def(
               "__init__",
-              [](Array *self, Device &device, const Sizes &shape, nb::handle dtype, size_t size, const Stream *stream) {
-                new (self) Array{device, allocate(kern_buffer_create, device, size, shape, dtype, stream)};
+              [](Array *self, Device &device, const Sizes &shape, nb::handle dtype, size_t size, const Stream *stream, const Stream *user) {
+                new (self) Array{device, user ? allocate(kern_buffer_create_pooled, user->handle, size, shape, dtype, stream)
+                                              : allocate(kern_buffer_create, device.handle, size, shape, dtype, stream)};
               },
-              nb::arg("device"), nb::arg("shape"), nb::arg("dtype"), nb::arg("size"), nb::arg("clear_on") = nb::none())
+              nb::arg("device"), nb::arg("shape"), nb::arg("dtype"), nb::arg("size"), nb::arg("clear_on") = nb::none(), nb::arg("pooled_on") = nb::none())
           .def_prop_ro("device", [](const Array &self) { return nb::find(self.device); })
           .def_prop_ro("dtype", forward("dtype"))
           .def_prop_ro("shape", forward("shape"))
@@ -202,7 +204,7 @@ void defineArrays(nb::module_ &module) {
     return toNative(asDtype(dtype));
   });
   module.def("pinned_bytes", [](const Device &device, npy_intp size) {
-    return allocate(kern_buffer_create_pinned, device, size, {size}, own(PyArray_DescrFromType(NPY_UINT8)));
+    return allocate(kern_buffer_create_pinned, device.handle, size, {size}, own(PyArray_DescrFromType(NPY_UINT8)));
   });
 }
 

@@ -208,7 +208,7 @@ size_t Binding::run(const Call &call, Registers &registers) const {
 
 bool Binding::accepts(const Call &call, Registers &registers) const {
   return module.is_valid() && epoch == bindingEpoch && hasShape(*this, call) && run(call, registers) == steps.size() &&
-         runsOn(nb::inst_ptr<Module>(module)->device, *this, call, registers);
+         (isAnswer || runsOn(nb::inst_ptr<Module>(module)->device, *this, call, registers));
 }
 
 bool Binding::isDead() const {

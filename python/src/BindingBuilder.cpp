@@ -112,6 +112,12 @@ void finish(Binding &self, nb::handle_t<Module> module, nb::handle general) {
     self.general = nb::borrow(general);
 }
 
+void answer(Binding &self, nb::handle value) {
+  requireOpen(self);
+  self.module = nb::borrow(value);
+  self.isAnswer = true;
+}
+
 int traverse(PyObject *object, visitproc visit, void *arg) {
   Py_VISIT(Py_TYPE(object));
   if (!nb::inst_ready(object))
@@ -119,6 +125,7 @@ int traverse(PyObject *object, visitproc visit, void *arg) {
   const Binding &self = *nb::inst_ptr<Binding>(object);
   for (const Step &step : self.steps)
     Py_VISIT(step.operand.ptr());
+  Py_VISIT(self.module.ptr());
   Py_VISIT(self.general.ptr());
   return 0;
 }
@@ -186,6 +193,7 @@ void defineBindings(nb::module_ &module) {
       .def("view", view)
       .def("number", number)
       .def("fields", fields)
+      .def("answer", answer)
       .def("finish", finish, nb::arg("module"), nb::arg("general") = nb::none());
 }
 

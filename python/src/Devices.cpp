@@ -83,7 +83,10 @@ void defineDevice(nb::module_ &module) {
             check(withoutGil([&] { return kern_device_memory(self.handle, &used, &available, &total); }));
             return nb::make_tuple(used, available, total);
           },
-          "The bytes that kern's arrays use, that are free, and that the device has.");
+          "The bytes that kern's arrays and its pool use, that are free, and that the device has.")
+      .def(
+          "trim", [](const Device &self) { withoutGil([&] { return kern_device_trim(self.handle), 0; }); },
+          "Frees the memory that the device's pool keeps for later calls of algorithms.");
 }
 
 void defineStream(nb::module_ &module) {

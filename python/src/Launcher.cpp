@@ -18,6 +18,7 @@ struct Launcher {
   PyObject *name;
   PyObject *table; ///< A list of finished bindings, the most recently used first. Null before __init__.
   bool grouped;
+  bool isProgram; ///< It has no extents, and takes anything in its brackets.
 };
 
 /// A kernel with some of its launch given: `object.kernel`, or `kernel[extents]`, which can be called.
@@ -166,7 +167,7 @@ PyObject *checkStream(const Launcher &launcher, PyObject *stream) {
 }
 
 PyObject *callLaunch(PyObject *object, PyObject *const *arguments, size_t flaggedCount, PyObject *names) {
-  return slot([&] {
+  return slot([&]() -> nb::object {
     const Partial &self = asPartial(object);
     std::array<std::byte, 4096> space; // Only a launch with dozens of arguments goes on to the heap.
     std::pmr::monotonic_buffer_resource memory(space.data(), space.size());
@@ -199,7 +200,10 @@ PyObject *callLaunch(PyObject *object, PyObject *const *arguments, size_t flagge
     nb::object table = nb::borrow(self.launcher->table);
     nb::object held;
     Binding *binding = findBinding(table.ptr(), call, registers, held);
-    launch(binding ? *binding : *makeBinding(table.ptr(), call, registers, held), call, registers);
+    binding = binding ? binding : makeBinding(table.ptr(), call, registers, held);
+    if (binding->isAnswer)
+      return binding->module;
+    launch(*binding, call, registers);
     return nb::none();
   });
 }
@@ -221,6 +225,8 @@ PyObject *subscript(Launcher &launcher, PyObject *instance, PyObject *key) {
   return slot([&] {
     if (!launcher.table)
       throw nb::type_error("the kernel has not been initialized");
+    if (launcher.isProgram)
+      return makePartial(launchType, launcher, instance);
     if (!launcher.grouped)
       return makePartial(launchType, launcher, instance, readExtents(launcher, key, "extent", 0));
     if (!PyTuple_Check(key) || PyTuple_GET_SIZE(key) != 2)
@@ -235,16 +241,18 @@ PyObject *subscript(Launcher &launcher, PyObject *instance, PyObject *key) {
 // The types
 
 int initLauncher(PyObject *object, PyObject *arguments, PyObject *keywords) {
-  static const char *const kNames[] = {"name", "grouped", "table", nullptr};
+  static const char *const kNames[] = {"name", "grouped", "table", "program", nullptr};
   PyObject *name = nullptr;
   int grouped = 0;
   PyObject *table = Py_None;
-  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "U|pO", const_cast<char **>(kNames), &name, &grouped, &table))
+  int program = 0;
+  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "U|pOp", const_cast<char **>(kNames), &name, &grouped, &table, &program))
     return -1;
   if (table != Py_None && !PyList_Check(table))
     return PyErr_SetString(PyExc_TypeError, "the table must be a list"), -1;
   Launcher &self = asLauncher(object);
   self.grouped = grouped != 0;
+  self.isProgram = program != 0;
   Py_XSETREF(self.name, Py_NewRef(name));
   Py_XSETREF(self.table, table == Py_None ? PyList_New(0) : Py_NewRef(table));
   return self.table ? 0 : -1;

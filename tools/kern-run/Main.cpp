@@ -126,13 +126,12 @@ private:
     std::vector<std::string> types = arguments.types();
     std::vector<kern_option> list = {{"target", kern_device_target(device)},
                                      {options.isProgram ? "program" : "kernel", options.entry.c_str()}};
-    if (!options.isProgram) {
+    if (!options.isProgram)
       list.push_back({"rank", rank.c_str()});
-      for (const std::string &type : types)
-        list.push_back({"argument", type.c_str()});
-      if (deferGeneral)
-        list.push_back({"defer-general", "true"});
-    }
+    for (const std::string &type : types)
+      list.push_back({"argument", type.c_str()});
+    if (deferGeneral)
+      list.push_back({"defer-general", "true"});
     if (!options.groupShape.empty())
       list.push_back({"group-size", groupSize.c_str()});
     if (options.fastMath)

@@ -34,6 +34,7 @@ inline constexpr int64_t kMaxGroupCount = int64_t{1} << 40;
 /// A plan stops counting the bytes of a shared array here, so that they cannot overflow.
 inline constexpr int64_t kManySharedBytes = int64_t{1} << 31;
 inline constexpr size_t kCpuSharedAlignment = 128;
+inline constexpr uint64_t kScratchAlignment = 256;
 /// How deep the If and For steps of a plan may nest.
 inline constexpr unsigned kMaxPlanDepth = 256;
 

@@ -15,6 +15,8 @@ struct TargetDescription {
   std::string kind;
   /// The name that `findTarget` knows it by: "x86-64-v3", "sm_90", "vulkan-f64+warp=8".
   std::string architecture;
+  /// The file of the library whose `table` says which algorithms suit it, and in what shapes.
+  std::string tuning = "portable_tuning";
   /// Orders the architectures of one kind; code for a lower level runs on a higher one. 3 for x86-64-v3, 90 for sm_90.
   unsigned level = 0;
   /// The bytes in a SIMD register, or in the widest access of one GPU thread.

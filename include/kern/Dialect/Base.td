@@ -51,6 +51,9 @@ def Kern_Combiner : Kern_Enum<"Combiner", "named operator", [
   I32EnumAttrCase<"Max", 3, "max">, I32EnumAttrCase<"And", 4, "and">, I32EnumAttrCase<"Or", 5, "or">,
   I32EnumAttrCase<"Xor", 6, "xor">]>;
 
+def Kern_Prefix : Kern_Enum<"Prefix", "kind of scan", [
+  I32EnumAttrCase<"Inclusive", 0, "inclusive">, I32EnumAttrCase<"Exclusive", 1, "exclusive">]>;
+
 def Kern_Action : Kern_Enum<"AtomicAction", "action of an atomic", [
   I32EnumAttrCase<"Add", 0, "add">, I32EnumAttrCase<"Sub", 1, "sub">, I32EnumAttrCase<"Min", 2, "min">,
   I32EnumAttrCase<"Max", 3, "max">, I32EnumAttrCase<"And", 4, "and">, I32EnumAttrCase<"Or", 5, "or">,
@@ -223,6 +226,9 @@ def Kern_Pure : TraitList<[MemoryEffectsOpInterface, ConditionallySpeculatable, 
 // Stands in generic functions alone.
 def Kern_GenericOnly : NativeOpTrait<"GenericOnly"> { let cppNamespace = "::kern"; }
 
+// Stands in a program, or in a generic function that one calls.
+def Kern_OnHost : NativeOpTrait<"OnHost"> { let cppNamespace = "::kern"; }
+
 // Needs a kernel with explicit groups. All the threads of a group, or of a warp, run a collective together.
 def Kern_NeedsGroups : NativeOpTrait<"NeedsGroups"> { let cppNamespace = "::kern"; }
 def Kern_GroupCollective : NativeOpTrait<"GroupCollective"> { let cppNamespace = "::kern"; }
@@ -231,7 +237,8 @@ def Kern_WarpCollective : NativeOpTrait<"WarpCollective"> { let cppNamespace = "
 class Kern_Op<string mnemonic, list<Trait> traits = []> : Op<Kern_Dialect, mnemonic, traits> {
   // Bytecode holds an op's attributes by name. MLIR's default is by position, where a new one breaks every old file.
   let useCustomPropertiesEncoding = 1;
-  bit hasAttributes = !foldl(0, !range(!size(arguments)), found, position,
+  bit hasAttributes = !foldl(!not(!empty(!filter(trait, traits, !eq(trait, AttrSizedOperandSegments)))),
+                             !range(!size(arguments)), found, position,
                              !or(found, !initialized(!getdagarg<AttrConstraint>(arguments, position))));
   string encoding = !if(hasAttributes, [{
     ::mlir::LogicalResult $cppClass::readProperties(::mlir::DialectBytecodeReader &reader, ::mlir::OperationState &state) {

@@ -26,6 +26,10 @@ def Kern_ClassOp : Kern_Op<"class", [Symbol, DeclareOpInterfaceMethods<SymbolUse
     class compare by field, as structs do. Those of an `enumeration` are compile-time values, and the first field is their
     name. Where a record is of no use, the field that it `stands_for` takes its place.
 
+    The structs of an `elementwise` class have one field, an array. A numeric op for which no method serves applies to
+    each of its items, and so do the atomics that add and subtract. Any operand may be a number. Calling the type
+    takes its numbers row by row, in any nesting, or one for all.
+
     ```mlir
     kern.class @Point attributes {methods = {dot = @dot, "op.add" = @add_points}}
     kern.class @Edge attributes {enumeration, stands_for = "value"}
@@ -36,7 +40,8 @@ def Kern_ClassOp : Kern_Op<"class", [Symbol, DeclareOpInterfaceMethods<SymbolUse
                        OptionalAttr<DictionaryAttr>:$members, OptionalAttr<DictionaryAttr>:$defaults,
                        OptionalAttr<StrArrayAttr>:$fields, OptionalAttr<FlatSymbolRefAttr>:$constructor,
                        OptionalAttr<FlatSymbolRefArrayAttr>:$bases, UnitAttr:$tuple, UnitAttr:$frozen,
-                       UnitAttr:$equatable, UnitAttr:$enumeration, OptionalAttr<StrAttr>:$stands_for);
+                       UnitAttr:$equatable, UnitAttr:$enumeration, OptionalAttr<StrAttr>:$stands_for,
+                       UnitAttr:$elementwise);
   let assemblyFormat = "$sym_name attr-dict-with-keyword";
   let hasVerifier = 1;
 }

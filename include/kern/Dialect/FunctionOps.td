@@ -41,7 +41,7 @@ defvar kernelOptions = (ins UnitAttr:$fast_math, UnitAttr:$unchecked,
 
 def Kern_KernelOp : Kern_RoutineOp<"kernel", !con(kernelOptions, (ins
     ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<3>]>:$index_count,
-    OptionalAttr<Kern_VariantAttr>:$variant, OptionalAttr<DenseI64ArrayAttr>:$aligned))> {
+    OptionalAttr<Kern_VariantAttr>:$variant, OptionalAttr<DenseI64ArrayAttr>:$aligned, UnitAttr:$internal))> {
   let summary = "Runs once for each index, in any order";
   let description = [{
     The indices, in brackets, are `si64`, and the last is the fastest. A generic kernel with one of them can be launched
@@ -53,7 +53,8 @@ def Kern_KernelOp : Kern_RoutineOp<"kernel", !con(kernelOptions, (ins
 
     `fast_math` allows fusing, reordering and hardware approximations. `unchecked` turns bounds checks off.
     `group_size` is a hint that changes no result. `--kern-insert-checks` sets `variant`, and lists in `aligned`
-    the parameters whose rows a fast variant takes to be aligned for the target's widest access.
+    the parameters whose rows a fast variant takes to be aligned for the target's widest access. Only programs
+    can launch a kernel that is `internal`.
 
     ```mlir
     kern.kernel @scale[%i](%a, %x) attributes {fast_math} { ... }
@@ -76,14 +77,15 @@ def Kern_ProgramOp : Kern_RoutineOp<"program", (ins
     DefaultValuedAttr<ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<3>]>, "0">:$index_count)> {
   let summary = "Launches kernels, from the host";
   let description = [{
-    A program is concrete. It may compute with `si64` and `i1`, read the extents of views, and use `scf.if` and
-    `scf.for`. It never reads a view's elements, so the runtime queues all its launches without waiting. One with
-    brackets is launched as a kernel is, and gets the extents of the index space there.
+    A program may compute with integers and `i1`, read the extents of views, branch, run counted loops, and use scratch
+    and the algorithms. It never reads a view's elements, so the runtime queues all its launches without waiting. If a
+    `kern.assert` in it fails, the launch is refused and nothing is queued. A concrete one with brackets is launched as a
+    kernel is, and gets the extents of the index space there. A generic one needs an instance with empty brackets.
   }];
 }
 
 def Kern_InstanceOp : Kern_Op<"instance", !listconcat([Symbol], [DeclareOpInterfaceMethods<SymbolUserOpInterface>])> {
-  let summary = "Asks for a generic kernel at given types";
+  let summary = "Asks for a generic kernel or program at given types";
   let description = [{
     The brackets hold one `si64` for each axis of the index space. Each argument is the type of a run-time value, or
     `const` and a literal. The options add to the kernel's own. A kernel with explicit groups needs a `group_shape`.
@@ -94,7 +96,7 @@ def Kern_InstanceOp : Kern_Op<"instance", !listconcat([Symbol], [DeclareOpInterf
     ```
   }];
   let arguments = !con((ins SymbolNameAttr:$sym_name, FlatSymbolRefAttr:$kernel,
-                            ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<3>]>:$rank, ArrayAttr:$arguments),
+                            ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<3>]>:$rank, ArrayAttr:$arguments),
                        kernelOptions);
   let assemblyFormat = "$sym_name `=` $kernel `` custom<Axes>($rank) `` custom<Arguments>($arguments) attr-dict-with-keyword";
   let hasVerifier = 1;

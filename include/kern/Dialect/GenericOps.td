@@ -127,6 +127,16 @@ def Kern_TypeofOp : Kern_GenericValueOp<"typeof"> {
   let assemblyFormat = "$value attr-dict";
 }
 
+def Kern_RetypeOp : Kern_GenericValueOp<"retype"> {
+  let summary = "A struct type like another, with a different array as its one field";
+  let description = [{
+    `kern.retype %vector(%shape, %t)` keeps the names of the struct and of its field, and so its class. The shape is a
+    compile-time number or tuple, and `%t` the type of the innermost items.
+  }];
+  let arguments = (ins Kern_Auto:$like, Kern_Auto:$shape, Kern_Auto:$element);
+  let assemblyFormat = "$like `(` $shape `,` $element `)` attr-dict";
+}
+
 def Kern_IsaOp : Kern_GenericValueOp<"isa"> {
   let summary = "Whether a type is of a class";
   let description = [{

@@ -155,16 +155,16 @@ class Kern_CombineOp<Kern_Team team, string mnemonic, list<Trait> traits = []>
   }];
 }
 
-class Kern_ReduceOp<Kern_Team team> : Kern_CombineOp<team, "reduce"> {
+class Kern_TeamReduceOp<Kern_Team team> : Kern_CombineOp<team, "reduce"> {
   let summary = "Combines the values of the whole " # team.word # ", and gives every thread the result";
   let description = "`kern." # team.word # ".reduce %v by add : f32`." # combining # team.rule;
   let arguments = !con((ins Kern_Data:$value), operator);
   let assemblyFormat = "$value " # byOperator # " attr-dict `` custom<Type>(type($value))";
 }
-def Kern_GroupReduceOp : Kern_ReduceOp<Kern_Group>;
-def Kern_WarpReduceOp : Kern_ReduceOp<Kern_Warp>;
+def Kern_GroupReduceOp : Kern_TeamReduceOp<Kern_Group>;
+def Kern_WarpReduceOp : Kern_TeamReduceOp<Kern_Warp>;
 
-class Kern_ScanOp<Kern_Team team> : Kern_CombineOp<team, "scan", [AttrSizedOperandSegments,
+class Kern_TeamScanOp<Kern_Team team> : Kern_CombineOp<team, "scan", [AttrSizedOperandSegments,
     OptionalTypesMatchWith<"the identity has the value's type", "value", "identity", "$_self">]> {
   let summary = "Combines the values of the " # team.word # "'s threads up to the caller";
   let description = "`kern." # team.word # [{.scan exclusive %v by @f() identity %z : f32`. An exclusive scan leaves out
@@ -174,7 +174,7 @@ class Kern_ScanOp<Kern_Team team> : Kern_CombineOp<team, "scan", [AttrSizedOpera
   let assemblyFormat = "(`exclusive` $exclusive^)? $value " # byOperator
                      # " (`identity` $identity^)? attr-dict `` custom<Type>(type($value))";
 }
-def Kern_GroupScanOp : Kern_ScanOp<Kern_Group>;
-def Kern_WarpScanOp : Kern_ScanOp<Kern_Warp>;
+def Kern_GroupScanOp : Kern_TeamScanOp<Kern_Group>;
+def Kern_WarpScanOp : Kern_TeamScanOp<Kern_Warp>;
 
 #endif

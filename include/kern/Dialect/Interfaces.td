@@ -24,6 +24,15 @@ def Kern_CheckedOpInterface : OpInterface<"CheckedOpInterface"> {
   ];
 }
 
+def Kern_AlgorithmOpInterface : OpInterface<"AlgorithmOpInterface"> {
+  let cppNamespace = "::kern";
+  let description = "An op on whole views, which --kern-expand-algorithms turns into launches. Its regions run there.";
+  let methods = [
+    InterfaceMethod<"", "::mlir::OperandRange", "getInputs">,
+    InterfaceMethod<"", "::mlir::OperandRange", "getOutputs">
+  ];
+}
+
 def Kern_RoutineOpInterface : OpInterface<"RoutineOpInterface", [Symbol]> {
   let cppNamespace = "::kern";
   let description = "A function, kernel or program. The arguments of its one block are its parameters.";

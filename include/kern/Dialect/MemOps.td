@@ -29,9 +29,9 @@ def Kern_MemLoadOp : Kern_MemOp<"load", [MemoryEffects<[MemRead]>, Kern_MaskFoll
 
 def Kern_MemStoreOp : Kern_MemOp<"store", [MemoryEffects<[MemWrite]>, Kern_MaskFollows<"value">]> {
   let summary = "Writes a scalar or a vector";
-  let description = access;
+  let description = access # "`streaming` is as for `kern.store`.";
   let arguments = (ins AnyType:$value, Kern_Root:$root, Kern_Offset:$offset, Optional<Kern_Mask>:$mask,
-                       I64Attr:$alignment);
+                       I64Attr:$alignment, UnitAttr:$streaming);
   let assemblyFormat = [{
     $value `,` $root `[` $offset `]` (`if` $mask^)? `align` $alignment attr-dict `:` type($value) `,` type($root) `,`
     type($offset)

@@ -51,6 +51,8 @@ private:
 template <typename Op>
 class GenericOnly : public mlir::OpTrait::TraitBase<Op, GenericOnly> {};
 template <typename Op>
+class OnHost : public mlir::OpTrait::TraitBase<Op, OnHost> {};
+template <typename Op>
 class NeedsGroups : public mlir::OpTrait::TraitBase<Op, NeedsGroups> {};
 template <typename Op>
 class GroupCollective : public mlir::OpTrait::TraitBase<Op, GroupCollective> {};
@@ -70,6 +72,9 @@ mlir::LogicalResult requireGroupFits(mlir::Location loc, llvm::ArrayRef<int64_t>
 /// The position, from 0, of the axis that an op such as kern.thread_id names or leaves out.
 mlir::FailureOr<unsigned> resolveAxis(std::optional<int64_t> axis, int64_t rank,
                                       llvm::function_ref<mlir::InFlightDiagnostic()> error);
+
+/// Why a named operator cannot combine values of `type`. Empty if it can.
+std::string whyNotCombinable(Combiner combiner, mlir::Type type);
 
 /// Why `action` cannot be done to an element of `view`. Empty if it can.
 std::string whyNotAtomic(AtomicAction action, ViewType view);

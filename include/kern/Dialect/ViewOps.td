@@ -25,10 +25,12 @@ def Kern_StoreOp : Kern_Op<"store", [Kern_CheckedOpInterface, MemoryEffects<[Mem
   let summary = "Writes an element";
   let description = "There is one index for each axis, from 0 to below its extent." # checked # [{
     Padding is left alone. In a generic function a tuple stands for its items, and the value converts as `kern.cast`.
+    A `streaming` store may go past the caches. No other thread of the launch may access its element afterwards.
   }];
-  let arguments = (ins Kern_Any:$value, Kern_AnyView:$view, Variadic<Kern_Index>:$indices, UnitAttr:$unchecked);
+  let arguments = (ins Kern_Any:$value, Kern_AnyView:$view, Variadic<Kern_Index>:$indices, UnitAttr:$unchecked,
+                       UnitAttr:$streaming);
   let assemblyFormat = [{
-    (`unchecked` $unchecked^)? $value `,` $view `[` $indices `]` attr-dict `` custom<Type>(type($view))
+    (`unchecked` $unchecked^)? (`streaming` $streaming^)? $value `,` $view `[` $indices `]` attr-dict `` custom<Type>(type($view))
   }];
   let hasVerifier = 1;
 }

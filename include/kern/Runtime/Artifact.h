@@ -55,6 +55,8 @@ struct Entry : kern_entry_info {
   size_t registerCount = 0;
   size_t maxWordCount = 0; ///< Of any kernel that it launches.
   bool prints = false;     ///< Some kernel that it launches does.
+  /// Its plan is first walked without queueing, to count its scratch, and so that it never stops half way.
+  bool isRehearsed = false;
 };
 
 class Artifact {

@@ -3,6 +3,7 @@
 
 #include "kern/Runtime/Driver.h"
 #include "kern/Runtime/Lock.h"
+#include "kern/Runtime/Pool.h"
 
 #include <deque>
 
@@ -20,7 +21,8 @@ public:
   const std::string id;
   const std::unique_ptr<Backend> backend;
   const kern_device_info info;
-  std::atomic<uint64_t> bufferBytes = 0; ///< The size of its live buffers.
+  std::atomic<uint64_t> bufferBytes = 0; ///< The size of its live buffers, but for those of the pool.
+  Pool pool{*backend};
 
 private:
   Lock lock;

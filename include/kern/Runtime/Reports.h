@@ -22,6 +22,9 @@ private:
 /// The place, kernel, message and call chain of a failure.
 std::string describeFailure(const ErrorRecord &record, const ModuleSet &modules);
 
+/// The same for a site in a "kernel" or a "program".
+std::string describeSite(const format::Site &site, const char *routine, const uint64_t *values);
+
 /// The lines in the log, which is left zeroed.
 std::string drainLog(PrintLog &log, const ModuleSet &modules);
 

@@ -19,6 +19,9 @@ struct RecordedEvent {
 class Stream {
 public:
   explicit Stream(Device &device, bool isDefault = false);
+  Stream(const Stream &) = delete;
+  Stream &operator=(const Stream &) = delete;
+  ~Stream();
 
   /// False if nothing ran because the kernel is deferred.
   [[nodiscard]] bool launch(const std::shared_ptr<const Module> &module, size_t entryIndex,
@@ -30,6 +33,13 @@ public:
   void waitFor(const RecordedEvent &event);
   void synchronize();
   void setPrinter(kern_printer function, void *context);
+
+  /// Counts the pieces of work that it has queued on a device that runs them later.
+  [[nodiscard]] uint64_t ticket() const { return queued; }
+  /// Whether the work up to a ticket is known to have finished.
+  [[nodiscard]] bool hasFinished(uint64_t ticket) const { return finished >= ticket; }
+  /// Learns more of that, unless another thread has the stream. It waits for nothing.
+  void poll();
 
   Device &device;
   const bool isDefault;
@@ -43,6 +53,10 @@ private:
     [[nodiscard]] uint64_t addressWord() const;
   };
 
+  void bind(const Module &module, const Entry &entry, std::span<const int64_t> extents,
+            std::span<const kern_argument> arguments);
+  void countWork();
+  void finish();
   Report makeReport(size_t size);
   void finishAndFetch();
   void finishAndReport(std::unique_lock<Lock> held);
@@ -55,7 +69,11 @@ private:
   Report errorRecord;
   Report log; ///< Empty until a kernel that prints is launched.
   ModuleSet launched;
-  std::vector<uint64_t> scratch; ///< A plan's registers, then one kernel's words.
+  std::vector<uint64_t> registers; ///< A plan's, then one kernel's words.
+  std::atomic<uint64_t> queued = 0;
+  std::atomic<uint64_t> finished = 0;
+  std::unique_ptr<Event> marker; ///< What `poll` looks at, with the ticket that it stands for.
+  uint64_t markerTicket = 0;
   kern_printer printer = nullptr;
   void *printerContext = nullptr;
 };

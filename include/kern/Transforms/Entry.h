@@ -12,7 +12,7 @@ namespace kern {
 /// the bytes that they take, as Artifact.fbs describes them. The program computes that.
 mlir::FailureOr<ProgramOp> makeEntry(KernelOp kernel, mlir::SymbolTable &symbols);
 
-/// Replaces a launch of a kernel by the body of the kernel's entry program.
-void inlineEntry(ProgramOp entry, LaunchOp launch);
+/// Replaces the launches of a kernel by the body of its entry program, which goes if the kernel is internal.
+void inlineEntry(ProgramOp entry, KernelOp kernel, llvm::ArrayRef<LaunchOp> launches, mlir::SymbolTable &symbols);
 
 } // namespace kern

@@ -10,8 +10,8 @@ namespace kern {
 /// left, nor any function that no kernel calls.
 mlir::LogicalResult specialize(mlir::ModuleOp module);
 
-/// Replaces the reduces, scans and votes of groups and warps, and the atomics that the target lacks, by library code.
-/// If the module has any of these, or a kernel with explicit groups, its calls are inlined. It must be concrete.
+/// Replaces the algorithms of programs, the reduces, scans and votes of groups and warps, and the atomics that the target
+/// lacks, by library code. If the module has any of these, or a kernel with explicit groups, its calls are inlined. It must be concrete.
 mlir::LogicalResult expandAlgorithms(mlir::ModuleOp module);
 
 /// Replaces each op that the target's rules or the library's define by a call of that definition, so that only
@@ -40,7 +40,7 @@ mlir::LogicalResult coarsen(mlir::ModuleOp module);
 /// Turns an op of `math`, or arith.remf, into kern's, unless every target has it as it is. Gives the op that is left.
 mlir::FailureOr<mlir::Operation *> raiseForeignMath(mlir::Operation *op);
 
-/// Deletes the functions of a concrete module that no kernel reaches.
+/// Deletes the functions and internal kernels of a concrete module that no other kernel or program reaches.
 void eraseDeadFunctions(mlir::ModuleOp module);
 
 /// Fails, with a message that names `pass`, if the module still holds generic code.

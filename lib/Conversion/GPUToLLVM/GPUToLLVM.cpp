@@ -61,7 +61,8 @@ public:
     else if (op.getMask())
       LLVM::MaskedStoreOp::create(rewriter, loc, value, place, operands.getMask(), alignment);
     else
-      LLVM::StoreOp::create(rewriter, loc, value, place, alignment);
+      LLVM::StoreOp::create(rewriter, loc, value, place, alignment)
+          .setNontemporal(op.getStreaming() && isa<VectorType>(value.getType()));
     return {};
   }
 
@@ -92,6 +93,13 @@ public:
   Value lower(FenceOp op, FenceOp::Adaptor, Rewriter &rewriter) {
     LLVM::FenceOp::create(rewriter, op.getLoc(), LLVM::AtomicOrdering::seq_cst,
                           op.getScope() == Scope::Group ? "singlethread" : "");
+    return {};
+  }
+
+  /// Into the second level of cache, as on a GPU.
+  Value lower(MemPrefetchOp op, MemPrefetchOp::Adaptor operands, Rewriter &rewriter) {
+    LLVM::Prefetch::create(rewriter, op.getLoc(), address(operands.getRoot(), op.getOffset(), rewriter), /*rw=*/0,
+                           /*hint=*/2, /*cache=*/1);
     return {};
   }
 
@@ -292,7 +300,7 @@ LogicalResult kern::convertGpuToLLVM(Operation *gpuModule, const LLVMLowering &l
   patterns.add<MemoryPattern<UndefinedOp>, MemoryPattern<MemLoadOp>, MemoryPattern<MemStoreOp>,
                MemoryPattern<MemAtomicOp>, MemoryPattern<kern::FenceOp>, MemoryPattern<MemLocalOp>,
                MemoryPattern<MemTableOp>, MemoryPattern<MemAddressOp>, MemoryPattern<MemRootOp>,
-               MemoryPattern<MemTrapOp>, MemoryPattern<AsmOp>, MemoryPattern<ExternOp>>(converter, memory);
+               MemoryPattern<MemTrapOp>, MemoryPattern<MemPrefetchOp>, MemoryPattern<AsmOp>, MemoryPattern<ExternOp>>(converter, memory);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateFuncToLLVMConversionPatterns(converter, patterns);

@@ -173,7 +173,8 @@ LogicalResult Flattener::convertOp(Operation *op) {
           [&](auto) { define(op->getResult(0), deriveView(op)); })
       .Case([&](LoadOp read) { gives(load(read.getView(), offsetOf(viewOf(read.getView()), read.getIndices()))); })
       .Case([&](StoreOp write) {
-        store(write.getView(), offsetOf(viewOf(write.getView()), write.getIndices()), leavesOf(write.getValue()));
+        store(write.getView(), offsetOf(viewOf(write.getView()), write.getIndices()), leavesOf(write.getValue()),
+              write.getStreaming());
       })
       .Case([&](AtomicOp atomic) { convertAtomic(atomic); })
       .Case([&](FenceOp) { builder.clone(*op); })

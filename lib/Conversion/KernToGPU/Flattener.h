@@ -56,7 +56,7 @@ private:
   Value offsetOf(const View &view, mlir::ValueRange indices);
   void forEachLeaf(Type type, int64_t offset, llvm::function_ref<void(Type, int64_t)> visit);
   Values load(Value view, Value element);
-  void store(Value view, Value element, mlir::ValueRange flat);
+  void store(Value view, Value element, mlir::ValueRange flat, bool streaming = false);
   View slice(SliceOp op);
   View deriveView(mlir::Operation *op);
   mlir::LogicalResult allocateLocals(KernelOp kernel);

@@ -76,12 +76,12 @@ Flattener::Values Flattener::load(Value view, Value element) {
   return flat;
 }
 
-void Flattener::store(Value view, Value element, ValueRange flat) {
+void Flattener::store(Value view, Value element, ValueRange flat, bool streaming) {
   auto next = flat.begin();
   forEachLeaf(elementLike(view.getType()), 0, [&](Type leaf, int64_t offset) {
     Value value = isBool(leaf) ? resize(*next++, builder.getI8Type(), false) : *next++;
     MemStoreOp::create(builder, loc, value, viewOf(view).root, add(element, word(offset)), nullptr,
-                       alignmentAt(view, leaf, offset));
+                       alignmentAt(view, leaf, offset), streaming);
   });
 }
 

@@ -95,6 +95,10 @@ static void wrapKernel(gpu::GPUFuncOp kernel) {
   });
   Block &body = kernel.getBody().front();
   entry->getOperations().splice(entry->end(), body.getOperations(), body.begin(), std::prev(body.end()));
+  // Streaming stores are not ordered with the plain one that tells the runtime that the work is done.
+  auto visit = [](MemStoreOp store) { return store.getStreaming() ? WalkResult::interrupt() : WalkResult::advance(); };
+  if (function.walk(visit).wasInterrupted())
+    FenceOp::create(builder, loc, Scope::Device, Value());
   func::ReturnOp::create(builder, loc);
   kernel.erase();
 }

@@ -50,6 +50,20 @@ static bool waitsOnAtomics(gpu::GPUFuncOp kernel) {
   return kernel.walk(visit).wasInterrupted();
 }
 
+/// A group of one thread is plain scalar code, which reads its position at its top.
+static void dissolveGroup(gpu::GPUFuncOp kernel) {
+  kernel.walk([](GroupBarrierOp barrier) { barrier.erase(); });
+  kernel.walk([](SyncCountOp count) {
+    OpBuilder builder(count);
+    count.replaceAllUsesWith(
+        arith::ExtUIOp::create(builder, count.getLoc(), count.getType(), count.getCondition()).getResult());
+    count.erase();
+  });
+  for (gpu::BlockIdOp id : kernel.getOps<gpu::BlockIdOp>())
+    for (Operation *user : id->getUsers())
+      user->moveAfter(id);
+}
+
 static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
   OpBuilder builder(kernel.getBody().front().getTerminator());
   Location loc = kernel.getLoc();
@@ -58,8 +72,11 @@ static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
     layout.emplace(groupShape.asArrayRef(), target);
   int64_t cost = std::max<int64_t>(costOf(kernel), 1) * (layout ? layout->warps : 1);
   kernel->setAttr(low::kCost, builder.getI64IntegerAttr(hasLoops(kernel) ? 0 : cost));
-  if (layout)
+  bool isGang = layout && layout->threads > 1;
+  if (isGang)
     splitAtBarriers(kernel, *layout);
+  else if (layout)
+    dissolveGroup(kernel);
   ThreadBody body(kernel);
   GangShape shape = layout ? shapeOf(layout->warpSize, 4, target) : chooseShape(kernel, body.lanes(), target);
   bool runsSingly = layout || waitsOnAtomics(kernel);
@@ -77,7 +94,7 @@ static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
     enterLoop(dimension, body.boxEnd(dimension), 1);
   if (runsSingly) {
     enterLoop(0, body.boxEnd(0), 1);
-    return layout ? body.emitGang(builder, shape, index) : body.emitThread(builder, index);
+    return isGang ? body.emitGang(builder, shape, index) : body.emitThread(builder, index);
   }
   auto remaining = [&] { return arith::SubIOp::create(builder, loc, body.boxEnd(0), index[0]); };
 

@@ -131,18 +131,31 @@ static void checkRoutine(Operation *routine, bool enabled, FastPredicate *predic
   });
 }
 
-/// A weak argument arrives as f64. If the kernel only ever narrows it, the host can do that, and the device needs no
-/// f64.
-static void narrowFloatParameters(KernelOp kernel) {
-  for (BlockArgument parameter : kernel.getParameters()) {
-    if (!parameter.getType().isF64() || parameter.use_empty())
-      continue;
-    auto narrowedTo = [](Operation *user) { return isa<CastOp>(user) ? user->getResult(0).getType() : Type(); };
-    Type type = narrowedTo(*parameter.user_begin());
-    if (type && isFloat(type) &&
-        all_of(parameter.getUsers(), [&](Operation *user) { return narrowedTo(user) == type; }))
-      parameter.setType(type);
+using Launches = DenseMap<Attribute, SmallVector<LaunchOp>>;
+
+/// A weak argument arrives as f64. If kernels only ever narrow it, the host can do that, and the device needs no f64.
+static void narrowFloatParameter(BlockArgument parameter, const Launches &launches, const SymbolTable &symbols) {
+  SetVector<Value> copies;
+  copies.insert(parameter);
+  Type type;
+  for (size_t next = 0; next < copies.size(); ++next) {
+    for (OpOperand &use : copies[next].getUses()) {
+      if (auto launch = dyn_cast<LaunchOp>(use.getOwner())) {
+        auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
+        auto passesIt = [&](LaunchOp other) { return other->getOperand(use.getOperandNumber()) == parameter; };
+        if (!all_of(launches.lookup(kernel.getSymNameAttr()), passesIt) || !kernel.getInternal())
+          return;
+        copies.insert(kernel.getParameters()[use.getOperandNumber() - launch.getExtents().size()]);
+        continue;
+      }
+      auto narrowing = dyn_cast<CastOp>(use.getOwner());
+      if (!narrowing || !isFloat(narrowing.getType()) || (type && type != narrowing.getType()))
+        return;
+      type = narrowing.getType();
+    }
   }
+  for (Value copy : copies)
+    copy.setType(type ? type : copy.getType());
 }
 
 static bool hasWindows(Value view) {
@@ -194,19 +207,22 @@ static void splitVariants(KernelOp general, ProgramOp program, const TargetDescr
 LogicalResult kern::insertChecks(ModuleOp module) {
   if (failed(requireConcrete(module, "--kern-insert-checks")))
     return failure();
-  DenseMap<Attribute, SmallVector<LaunchOp>> launches;
+  Launches launches;
   module.walk([&](LaunchOp launch) { launches[launch.getKernelAttr().getAttr()].push_back(launch); });
   for (FuncOp function : module.getOps<FuncOp>())
     checkRoutine(function, /*enabled=*/true, nullptr);
 
   SymbolTable symbols(module);
+  for (auto routine : module.getOps<RoutineOpInterface>())
+    for (BlockArgument parameter : routine.getBlock().getArguments())
+      if (parameter.getType().isF64() && !isa<FuncOp>(routine) && !launches.contains(routine.getNameAttr()))
+        narrowFloatParameter(parameter, launches, symbols);
+
   TargetDescription target = targetOf(module);
   for (KernelOp kernel : to_vector(module.getOps<KernelOp>())) {
     if (kernel.getVariant())
       continue;
     SmallVector<LaunchOp> users = launches.lookup(kernel.getSymNameAttr());
-    if (users.empty())
-      narrowFloatParameters(kernel);
     if (kernel.hasGroups())
       insertVotes(kernel);
     FailureOr<ProgramOp> entry = makeEntry(kernel, symbols);
@@ -214,8 +230,7 @@ LogicalResult kern::insertChecks(ModuleOp module) {
       return failure();
     ProgramOp program = *entry;
     splitVariants(kernel, program, target, symbols);
-    for (LaunchOp launch : users)
-      inlineEntry(program, launch);
+    inlineEntry(program, kernel, users, symbols);
   }
   return simplify(module);
 }

@@ -110,6 +110,20 @@ Value Widener::loadSpread(Value root, Value offset, uint64_t alignment, Type ele
   return make<vector::ShuffleOp>(stretch, stretch, picks);
 }
 
+/// Only aligned vectors can go past the caches.
+void Widener::emitStreaming(const Place &place, Value vector) {
+  int64_t alignment = std::min<int64_t>(32, int64_t{shape.width} * bytesOf(getElementTypeOrSelf(vector)));
+  Type word = builder.getI64Type();
+  Value address = make<arith::AddIOp>(make<MemAddressOp>(word, place.root), place.offset);
+  Value isAligned = make<arith::CmpIOp>(arith::CmpIPredicate::eq,
+                                        make<arith::AndIOp>(address, integer(alignment - 1, word)), integer(0, word));
+  auto store = [&](uint64_t aligned, bool streaming) {
+    MemStoreOp::create(builder, loc, vector, place.root, place.offset, nullptr, aligned, streaming);
+    return Values();
+  };
+  choose(isAligned, [&] { return store(alignment, true); }, [&] { return store(place.alignment, false); });
+}
+
 /// `stored` is null for a load.
 void Widener::emitAccess(Operation *op, Value root, Value offset, uint64_t alignment, Value stored) {
   Type element = accessedType(op);
@@ -152,7 +166,9 @@ void Widener::emitAccess(Operation *op, Value root, Value offset, uint64_t align
   Values result;
   if (mask && place.isPrivate && stored)
     value = make<arith::SelectOp>(toBits(mask), value, load(value.getType(), place.offset, nullptr, place.alignment));
-  if (!mask || place.isPrivate) {
+  if (stored && cast<MemStoreOp>(op).getStreaming() && contiguous && !mask && !place.isPrivate) {
+    emitStreaming(place, value);
+  } else if (!mask || place.isPrivate) {
     result = access(nullptr);
   } else if (mayBeFull && (!isNative || (stored && shape.maskBits > 1))) {
     // Without mask registers, a masked store costs many times a plain one on some processors.

@@ -263,6 +263,8 @@ void Widener::emit(Operation *op) {
     emitTrap(trap);
   } else if (isa<MemLocalOp, WarpBarrierOp>(op)) {
     return;
+  } else if (isa<MemPrefetchOp>(op) && !all_of(op->getOperands(), isScalar)) {
+    emitByLane(op);
   } else if (all_of(op->getResults(), isScalar)) {
     Operation *copy = builder.insert(op->clone());
     for (OpOperand &operand : copy->getOpOperands())

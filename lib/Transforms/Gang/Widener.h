@@ -95,6 +95,7 @@ private:
   Value remakeIndex(Value term);
   Value offsetsOf(Value offset);
   Value loadSpread(Value root, Value offset, uint64_t alignment, mlir::Type element);
+  void emitStreaming(const Place &place, Value vector);
   void emitAccess(mlir::Operation *op, Value root, Value offset, uint64_t alignment, Value stored);
 
   mlir::OpBuilder builder;

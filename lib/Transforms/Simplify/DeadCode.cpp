@@ -16,7 +16,7 @@ public:
     liveOps.insert(function);
     function->walk([&](Operation *op) {
       // A loop that has no effect is taken to end.
-      if (op->getNumRegions() == 0 && !isa<scf::YieldOp, scf::ConditionOp>(op) && !wouldOpBeTriviallyDead(op))
+      if (op != function && !isa<scf::SCFDialect>(op->getDialect()) && !wouldOpBeTriviallyDead(op))
         mark(op);
     });
     while (!pending.empty()) {

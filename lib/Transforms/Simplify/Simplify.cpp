@@ -55,6 +55,8 @@ private:
         operand.set(boolean(*truth));
     if (auto branch = dyn_cast<scf::IfOp>(op))
       return visitBranch(branch);
+    if (isa<AlgorithmOpInterface>(op)) // Its regions run on the device, so nothing may move out of them.
+      return;
     if (op->getNumRegions() > 0)
       return visitLoop(op);
     if (op->getNumResults() == 0 || !isMemoryEffectFree(op))

@@ -88,7 +88,7 @@ static std::string describeKey(Attribute key) {
 /// The end of a message about an attribute that is not there.
 static std::string listFields(const Abstract &aggregate) {
   if (aggregate.viewType())
-    return "; a view has shape, ndim, size, dtype and T";
+    return "; a view has shape, ndim, size, itemsize, dtype and T";
   auto structure = dyn_cast_if_present<StructType>(aggregate.type);
   if (!structure)
     return "";
@@ -123,6 +123,12 @@ Interpreter::Result Interpreter::get(const Abstract &aggregate, Attribute key) {
         extents.push_back(extent(aggregate, axis));
       return Abstract::ofItems(Kind::Tuple, std::move(extents));
     }
+  }
+  if (name && name == "itemsize") {
+    Type type = aggregate.is(Kind::Type) ? cast<TypeAttr>(aggregate.constant).getValue() : aggregate.type;
+    type = aggregate.viewType() ? elementLike(type) : type;
+    if (type && isStorable(type))
+      return index(sizeOf(type));
   }
   if (aggregate.is(Kind::Number) && name && name == "dtype")
     return Abstract::ofKind(Kind::Type, TypeAttr::get(aggregate.type));
@@ -268,13 +274,13 @@ Interpreter::Result Interpreter::subscript(const Abstract &base, Abstracts given
   return failed(part) || keys.size() == 1 ? part : subscript(*part, Abstracts(keys).drop_front());
 }
 
-LogicalResult Interpreter::store(const Abstract &view, Abstracts keys, const Abstract &value) {
+LogicalResult Interpreter::store(const Abstract &view, Abstracts keys, const Abstract &value, bool streaming) {
   KERN_TRY(type, toView(view));
   if (type.getSpace() == Space::Constant)
     return error() << "cannot write to constant memory";
   KERN_TRY(indices, positions(view, spreadTuples(keys)));
   KERN_TRY(element, valueAs(value, type.getElementType()));
-  StoreOp::create(builder, loc, element, view.value, indices, engine.isLibrary);
+  StoreOp::create(builder, loc, element, view.value, indices, engine.isLibrary, streaming);
   return success();
 }
 

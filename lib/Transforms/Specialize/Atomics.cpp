@@ -44,24 +44,53 @@ Interpreter::Result Interpreter::atomicUpdate(AtomicOp load, const Abstract &cal
   return known(loop.getResult(0));
 }
 
+/// `view` holds the items of the array `value`. Gives what it held.
+Interpreter::Result Interpreter::atomicOnItems(AtomicOp op, const Abstract &view, const Abstract &value) {
+  if (view.viewType().getRank() == 0)
+    return atomicAt(op, view, {}, value);
+  SmallVector<Value> olds;
+  for (auto [position, item] : enumerate(partsOf(value))) {
+    KERN_TRY(part, subview(view, index(static_cast<int64_t>(position)), 0));
+    KERN_TRY(old, atomicOnItems(op, part, item));
+    olds.push_back(old.value);
+  }
+  return emit<MakeOp>(value.type, olds);
+}
+
 Interpreter::Result Interpreter::atomic(AtomicOp op) {
   Abstract view = values.lookup(op.getView());
   KERN_TRY(type, toView(view));
+  SmallVector<Abstract> keys = spreadTuples(operandsOf(op.getIndices()));
+  Type element = type.getElementType();
+  if (!isElementwise(element) || !is_contained({AtomicAction::Add, AtomicAction::Sub}, op.getAction()))
+    return atomicAt(op, view, keys, operandsOf(op.getValues()));
+
+  KERN_TRY(indices, positions(view, keys));
+  for (Value position : indices)
+    view = *subview(view, known(position), 0);
+  KERN_TRY(value, convert(values.lookup(op.getValues()[0]), element));
+  KERN_TRY(items, field(view, cast<StructType>(element).getFieldNames().front()));
+  KERN_TRY(old, atomicOnItems(op, items, emit<GetOp>(value, 0U)));
+  return emit<MakeOp>(element, ValueRange(old.value));
+}
+
+Interpreter::Result Interpreter::atomicAt(AtomicOp op, const Abstract &view, Abstracts keys, Abstracts given) {
+  ViewType type = view.viewType();
   if (std::string reason = whyNotAtomic(op.getAction(), type); !reason.empty())
     return error() << reason << ": this is " << view.describe();
   bool hasOptions = !op.getOptions().empty();
   KERN_TRY(order, choice(hasOptions ? op.getOptions()[0] : Value(), op.getOrder(),
                          R"(the order must be "relaxed", "acquire", "release" or "acq_rel")"));
   KERN_TRY(scope, choice(hasOptions ? op.getOptions()[1] : Value(), op.getScope(), kScopes));
-  KERN_TRY(indices, positions(view, spreadTuples(operandsOf(op.getIndices()))));
+  KERN_TRY(indices, positions(view, keys));
   auto create = [&](AtomicAction action, ValueRange operands) {
     return AtomicOp::create(builder, loc, type.getElementType(), action, view.value, indices, operands, ValueRange(),
                             order, scope, engine.isLibrary);
   };
   if (op.getAction() == AtomicAction::Update)
-    return atomicUpdate(create(AtomicAction::Load, {}), values.lookup(op.getValues()[0]), order);
+    return atomicUpdate(create(AtomicAction::Load, {}), given[0], order);
   SmallVector<Value> operands;
-  for (const Abstract &value : operandsOf(op.getValues())) {
+  for (const Abstract &value : given) {
     KERN_TRY(converted, valueAs(value, type.getElementType()));
     operands.push_back(converted);
   }

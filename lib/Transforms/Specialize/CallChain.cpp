@@ -34,7 +34,7 @@ CallChain attachedCallChain(Diagnostic &diagnostic) {
 static Location knownOr(Location loc, Location fallback) { return isa<UnknownLoc>(loc) ? fallback : loc; }
 
 bool Specializer::Frame::isScaffolding() const {
-  return isa<UnknownLoc>(routine->getLoc()) || (isa<KernelOp>(*routine) && isa<UnknownLoc>(call));
+  return isa<UnknownLoc>(routine->getLoc()) || (!isa<FuncOp>(*routine) && isa<UnknownLoc>(call));
 }
 
 CallFrame Specializer::Frame::at(Location place) const {

@@ -212,14 +212,15 @@ Interpreter::Result Interpreter::callWithPlaces(FuncOp callee, Abstracts argumen
   return invoke(invocation);
 }
 
+Type withSign(Type type) {
+  if (!isForeignInteger(type))
+    return type;
+  return IntegerType::get(type.getContext(), type.isIndex() ? 64 : type.getIntOrFloatBitWidth(), IntegerType::Signed);
+}
+
 /// Only weak numbers convert, as a concrete function says exactly what it takes. Its signless integers count as signed.
 Interpreter::Result Interpreter::callConcrete(FuncOp callee, Abstracts arguments, const Specializer::Mode &calleeMode) {
-  auto withSign = [&](Type type) -> Type {
-    if (!isForeignInteger(type))
-      return type;
-    return builder.getIntegerType(type.isIndex() ? 64 : type.getIntOrFloatBitWidth(), /*isSigned=*/true);
-  };
-  auto retype = [&](Value value, Type type) {
+  auto as = [&](Value value, Type type) {
     return value.getType() == type ? value : BitcastOp::create(builder, loc, type, value);
   };
   SmallVector<Value> operands;
@@ -231,13 +232,13 @@ Interpreter::Result Interpreter::callConcrete(FuncOp callee, Abstracts arguments
       return error() << quote(sourceName(callee.getName())) << " takes " << spell(type) << " for "
                      << quote(cast<StringAttr>(name)) << ", but is given " << argument.describe();
     KERN_TRY(value, valueAs(argument, type));
-    operands.push_back(retype(value, declared));
+    operands.push_back(as(value, declared));
   }
   KERN_TRY(made, engine.specialize(callee, {}, calleeMode, loc));
   std::vector<Abstract> results;
   for (Value result :
        CallOp::create(builder, loc, callee.getResults(), made.function.getSymName(), operands).getResults())
-    results.push_back(known(retype(result, withSign(result.getType()))));
+    results.push_back(known(as(result, withSign(result.getType()))));
   if (results.size() > 1)
     return Abstract::ofItems(Kind::Tuple, std::move(results));
   return results.empty() ? Abstract::ofKind(Kind::None) : results.front();

@@ -57,6 +57,8 @@ Interpreter::Result Interpreter::construct(const Abstract &callee, Abstracts arg
     return makeRecord(owner, names, fields);
   }
   Type type = *toType(callee);
+  if (isElementwise(type) && keywords.empty())
+    return fromComponents(cast<StructType>(type), arguments);
   if (auto structure = dyn_cast<StructType>(type)) {
     SmallVector<Attribute> names(structure.getFieldNames());
     KERN_TRY(fields, bind({structure.getName(), names, defaults}, arguments, keywords));
@@ -97,7 +99,7 @@ Interpreter::Result Interpreter::classAttribute(const Abstract &object, StringAt
 
 bool Interpreter::hasAttribute(const Abstract &object, StringAttr name) {
   if (object.viewType())
-    return is_contained({"shape", "ndim", "size", "dtype", "T"}, name.getValue());
+    return is_contained({"shape", "ndim", "size", "itemsize", "dtype", "T"}, name.getValue());
   if (hasField(object, name) || (object.is(Kind::Number) && name == "dtype"))
     return true;
   ClassOp ofObject = classOf(object);

@@ -105,20 +105,6 @@ Interpreter::Result Interpreter::applyApart(const Abstract &callee, Abstracts ar
   return result;
 }
 
-/// The named operator, if all that `block` does is to apply one to `x` and `y`, giving `result`.
-static std::optional<Combiner> recognize(Specializer &engine, Block &block, Value result, Value x, Value y) {
-  Operation *op = result.getDefiningOp();
-  auto isIdle = [&](Operation &other) { return &other == op || isa<ReturnOp>(other) || isMemoryEffectFree(&other); };
-  if (!op || !all_of(block, isIdle) || op->getNumResults() != 1 ||
-      !(equal(op->getOperands(), ValueRange{x, y}) || equal(op->getOperands(), ValueRange{y, x})))
-    return std::nullopt;
-  if (auto call = dyn_cast<CallOp>(op)) {
-    Block &body = engine.findMade(call.getCallee()).getBlock();
-    return recognize(engine, body, body.back().getOperand(0), body.getArgument(0), body.getArgument(1));
-  }
-  return isa<NumericOpInterface>(op) ? symbolizeCombiner(op->getName().stripDialect()) : std::nullopt;
-}
-
 /// A reduce or a scan. The operator is typed in place, as the body of a loop is, and then becomes a function of what it
 /// used from outside. `callee` is Dead if the op names its operator.
 Interpreter::Result Interpreter::combine(Operation &op, const Abstract &value, const Abstract &callee,
@@ -152,7 +138,7 @@ Interpreter::Result Interpreter::combine(Operation &op, const Abstract &value, c
   FlatSymbolRefAttr function;
   if (combined) {
     Block &body = holder.getRegion().front();
-    if (std::optional<Combiner> named = recognize(engine, body, combined, body.getArgument(0), body.getArgument(1))) {
+    if (std::optional<Combiner> named = engine.recognize(body, combined, body.getArgument(0), body.getArgument(1))) {
       combiner = CombinerAttr::get(builder.getContext(), *named);
     } else {
       ReturnOp::create(builder, start, combined);
@@ -160,14 +146,7 @@ Interpreter::Result Interpreter::combine(Operation &op, const Abstract &value, c
       for (auto [position, capture] : enumerate(captures))
         replaceAllUsesInRegionWith(capture, body.insertArgument(position, capture.getType(), start),
                                    holder.getRegion());
-      auto names = map_to_vector(llvm::seq(body.getNumArguments()),
-                                 [&](unsigned n) -> Attribute { return builder.getStringAttr("x" + Twine(n)); });
-      OpBuilder apart(builder.getContext());
-      auto made = FuncOp::create(apart, start, "operator", builder.getArrayAttr(names),
-                                 builder.getTypeArrayAttr(combined.getType()), nullptr, false, nullptr, nullptr);
-      made.getBodyRegion().takeBody(holder.getRegion());
-      engine.insert(made, "operator");
-      function = FlatSymbolRefAttr::get(made);
+      function = FlatSymbolRefAttr::get(engine.makeFunction(holder.getRegion(), "operator", start));
     }
   }
   builder.restoreInsertionPoint(outside);

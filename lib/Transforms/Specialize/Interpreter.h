@@ -47,6 +47,8 @@ private:
   mlir::InFlightDiagnostic error() { return engine.error(loc); }
   Abstract operand(mlir::Value value);
   llvm::SmallVector<Abstract> operandsOf(mlir::ValueRange operands);
+  /// Of an operand that may be null.
+  Abstract orNone(mlir::Value value) { return value ? values.lookup(value) : Abstract::ofKind(Kind::None); }
   void define(mlir::Value value, Abstract abstract);
 
   // Values.cpp
@@ -100,7 +102,7 @@ private:
   mlir::LogicalResult updateMemory(Abstract view, Abstracts path, const Abstract &value);
   Result updateField(const Abstract &base, Abstracts path, const Abstract &value);
   mlir::FailureOr<llvm::SmallVector<mlir::Value>> positions(const Abstract &view, Abstracts keys);
-  mlir::LogicalResult store(const Abstract &view, Abstracts keys, const Abstract &value);
+  mlir::LogicalResult store(const Abstract &view, Abstracts keys, const Abstract &value, bool streaming = false);
   mlir::LogicalResult storeAll(const Abstract &view, const Abstract &value);
 
   // Views.cpp
@@ -124,8 +126,29 @@ private:
   Result applyApart(const Abstract &callee, Abstracts arguments);
   Result combine(mlir::Operation &op, const Abstract &value, const Abstract &callee, const Abstract &identity);
 
+  // Programs.cpp
+  Result onHost(mlir::Operation &op, Abstracts operands);
+  Result scratch(ScratchOp op, Abstracts operands);
+  mlir::LogicalResult dispatch(DispatchOp op);
+  mlir::LogicalResult algorithm(AlgorithmOpInterface op);
+  template <typename Op, typename... Options>
+  mlir::FailureOr<mlir::Operation *> fold(Op op, mlir::Value input, mlir::Value output, Options... options);
+  mlir::LogicalResult fillCallback(mlir::Region &region, const Abstract &callee, mlir::TypeRange parameters,
+                                   mlir::Type result);
+
+  // Elementwise.cpp
+  Result retype(Abstracts operands);
+  /// `type` may be null.
+  bool isElementwise(mlir::Type type);
+  /// Dead unless the operands are such structs, and perhaps numbers.
+  Result elementwise(NumericOpInterface op, Abstracts operands);
+  Result fromComponents(StructType type, Abstracts arguments);
+  Result onItems(NumericOpInterface op, Abstracts operands);
+
   // Atomics.cpp
   Result atomic(AtomicOp op);
+  Result atomicOnItems(AtomicOp op, const Abstract &view, const Abstract &value);
+  Result atomicAt(AtomicOp op, const Abstract &view, Abstracts keys, Abstracts given);
   Result atomicUpdate(AtomicOp load, const Abstract &callee, Order order);
   Result transfer(mlir::Operation &op, Abstracts operands);
   template <typename Choice>
@@ -253,6 +276,7 @@ private:
   // Statements.cpp
   mlir::LogicalResult execute(mlir::Operation &op);
   Result evaluate(mlir::Operation &op);
+  mlir::LogicalResult verifyEmitted(mlir::Operation *op);
   Result foreign(mlir::Operation *op, mlir::ValueRange arguments, mlir::Value typeValue);
 
   // ControlFlow.cpp
@@ -314,6 +338,9 @@ private:
 
 /// `keys`, with the items of each tuple in its place.
 llvm::SmallVector<Abstract> spreadTuples(llvm::ArrayRef<Abstract> keys);
+
+/// The type as which a generic function passes a value of `type` to a concrete one.
+mlir::Type withSign(mlir::Type type);
 
 /// What a variable holds once it is assigned `value`.
 Abstract asStored(const Abstract &value);

@@ -122,6 +122,9 @@ Interpreter::Result Interpreter::numeric(NumericOpInterface op, SmallVector<Abst
     KERN_TRY(special, tryArithmetic(op, name, operands));
     if (!special.is(Kind::Dead))
       return special;
+    KERN_TRY(byItem, elementwise(op, operands));
+    if (!byItem.is(Kind::Dead))
+      return byItem;
     for (Abstract &operand : operands)
       operand = Abstract(operand.decayed());
     KERN_TRY(sequence, sequenceArithmetic(op, operands.front(), operands.back()));

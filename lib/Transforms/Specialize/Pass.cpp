@@ -52,7 +52,7 @@ LogicalResult kern::specialize(ModuleOp module) {
     engine.addClass(owner);
   SmallVector<StringAttr> withoutF64;
   for (InstanceOp instance : sources->getOps<InstanceOp>()) {
-    if (failed(engine.instantiate(instance, symbols.lookup<KernelOp>(instance.getKernel()))))
+    if (failed(engine.instantiate(instance, symbols.lookup<RoutineOpInterface>(instance.getKernel()))))
       return failure();
     if (!engine.namesF64)
       withoutF64.push_back(instance.getSymNameAttr());

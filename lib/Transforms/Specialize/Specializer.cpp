@@ -101,8 +101,34 @@ void Specializer::insert(FuncOp function, StringRef name) {
   newFunctions.push_back(function);
 }
 
-/// Appends a name for each hole of `shape`.
-static void nameHoles(StringAttr name, const Abstract &shape, SmallVectorImpl<Attribute> &names) {
+FuncOp Specializer::makeFunction(Region &body, StringRef name, Location loc) {
+  OpBuilder apart(module.getContext());
+  auto names = map_to_vector(llvm::seq(body.getNumArguments()),
+                             [&](unsigned n) -> Attribute { return apart.getStringAttr("x" + Twine(n)); });
+  auto made = FuncOp::create(apart, loc, name, apart.getArrayAttr(names),
+                             apart.getTypeArrayAttr(body.front().back().getOperandTypes()), nullptr, false, nullptr,
+                             nullptr);
+  made.getBodyRegion().takeBody(body);
+  insert(made, name);
+  return made;
+}
+
+std::optional<Combiner> Specializer::recognize(Block &block, Value result, Value x, Value y) {
+  Operation *op = result.getDefiningOp();
+  auto isIdle = [&](Operation &other) {
+    return &other == op || isa<ReturnOp, YieldOp>(other) || isMemoryEffectFree(&other);
+  };
+  if (!op || !all_of(block, isIdle) || op->getNumResults() != 1 ||
+      !(equal(op->getOperands(), ValueRange{x, y}) || equal(op->getOperands(), ValueRange{y, x})))
+    return std::nullopt;
+  if (auto call = dyn_cast<CallOp>(op)) {
+    Block &body = findMade(call.getCallee()).getBlock();
+    return recognize(body, body.back().getOperand(0), body.getArgument(0), body.getArgument(1));
+  }
+  return isa<NumericOpInterface>(op) ? symbolizeCombiner(op->getName().stripDialect()) : std::nullopt;
+}
+
+void nameHoles(StringAttr name, const Abstract &shape, SmallVectorImpl<Attribute> &names) {
   SmallVector<Type> holes;
   appendHoleTypes(shape, holes);
   for (size_t hole = 0; hole < holes.size(); ++hole)
@@ -170,73 +196,6 @@ FailureOr<Specializer::Specialization> Specializer::specialize(FuncOp source, st
   stack.pop_back();
   insert(built.function, source.getName());
   return specialization = built;
-}
-
-bool mentionsF64(Attribute attribute) {
-  if (auto constant = dyn_cast<ConstAttr>(attribute))
-    return mentionsF64(constant.getValue());
-  return isa<TypeAttr>(attribute) &&
-         attribute.walk([](Float64Type) { return WalkResult::interrupt(); }).wasInterrupted();
-}
-
-LogicalResult Specializer::instantiate(InstanceOp instance, KernelOp generic) {
-  OpBuilder builder(module.getContext());
-  Location loc = generic.getLoc();
-  auto rank = static_cast<unsigned>(generic.hasGroups() ? 0 : instance.getRank());
-  unrolledCopies = interpretedOps = 0;
-  ++kernelNumber;
-  provided.clear();
-  namesF64 = any_of(instance.getArguments(), mentionsF64);
-
-  SmallVector<Attribute> names;
-  SmallVector<Type> types(rank, indexType(module.getContext()));
-  for (unsigned axis = 0; axis < rank; ++axis)
-    names.push_back(generic.getIndexCount() == rank
-                        ? generic.getNames()[axis]
-                        : builder.getStringAttr(cast<StringAttr>(generic.getNames()[0]).getValue() + Twine(axis)));
-  std::vector<Abstract> shapes;
-  for (auto [argument, name] :
-       zip_equal(instance.getArguments(), generic.getNames().getValue().drop_front(generic.getIndexCount()))) {
-    auto type = dyn_cast<TypeAttr>(argument);
-    shapes.push_back(type ? Abstract::ofType(type.getValue()) : literal(cast<ConstAttr>(argument).getValue()));
-    if (type) {
-      types.push_back(shapes.back().runtimeType(module.getContext()));
-      names.push_back(name);
-    }
-  }
-
-  Mode mode{.fast = generic.getFastMath() || instance.getFastMath(), .groupShape = instance.getGroupShapeAttr()};
-  if (mode.groupShape && failed(requireGroupFits(loc, mode.groupShape, target)))
-    return failure();
-  IntegerAttr occupancy = instance.getOccupancyAttr() ? instance.getOccupancyAttr() : generic.getOccupancyAttr();
-  IntegerAttr groupSize = instance.getGroupSizeAttr() ? instance.getGroupSizeAttr() : generic.getGroupSizeAttr();
-  auto kernel =
-      KernelOp::create(builder, loc, instance.getSymName(), builder.getArrayAttr(names), mode.fast,
-                       generic.getUnchecked() || instance.getUnchecked(), mode.groupShape ? nullptr : groupSize,
-                       mode.groupShape, occupancy, rank, nullptr, nullptr);
-  symbols.insert(kernel);
-  builder.createBlock(&kernel.getBodyRegion(), {}, types, SmallVector<Location>(types.size(), loc));
-  Interpreter interpreter(*this, mode, builder, loc);
-
-  std::vector<Abstract> arguments;
-  for (Value index : kernel.getIndices())
-    arguments.push_back(interpreter.known(index));
-  if (generic.getIndexCount() != rank)
-    arguments = {Abstract::ofItems(Abstract::Kind::Tuple, arguments)};
-  const BlockArgument *parameter = kernel.getParameters().begin();
-  for (auto [argument, shape] : zip_equal(instance.getArguments(), shapes)) {
-    arguments.push_back(isa<TypeAttr>(argument) ? interpreter.known(*parameter++) : shape);
-    arguments.back().weak = shape.weak;
-  }
-
-  stack.push_back({generic, shapes, instance.getLoc()});
-  if (failed(interpreter.run(generic, arguments)))
-    return failure();
-  stack.pop_back();
-  if (std::optional<Raise> raise = interpreter.findings().certainRaise)
-    return reportRaise(*raise, {generic, shapes, instance.getLoc()});
-  ReturnOp::create(builder, loc);
-  return success();
 }
 
 //===----------------------------------------------------------------------===//

@@ -16,6 +16,9 @@ RemapOp chooseRule(llvm::ArrayRef<RemapOp> rules, mlir::TypeRange types, const T
 /// Whether `attribute` is a type that is or holds f64.
 bool mentionsF64(mlir::Attribute attribute);
 
+/// Appends a name for each hole of `shape`.
+void nameHoles(mlir::StringAttr name, const Abstract &shape, llvm::SmallVectorImpl<mlir::Attribute> &names);
+
 /// The slots that every function has before those of its variables. The marker is no one's: it is dead in a copy of the
 /// variables exactly when no path makes that copy. The cells are the variables that the caller has handed over.
 enum FixedSlot : uint8_t { kMarker, kScratch, kFirstCell };
@@ -34,7 +37,20 @@ public:
     llvm::SmallVector<RemapOp, 0> suspended;
     /// The number of the kernel whose provided values it sees, or 0.
     unsigned provider = 0;
+    /// It is part of a program.
+    bool onHost = false;
     bool operator==(const Mode &) const = default;
+  };
+
+  /// A kernel that only calls a function.
+  struct Dispatch {
+    /// The shapes of the function and its arguments, as a tuple. The kernel has a parameter for each hole.
+    Abstract call;
+    bool fast = false;
+    /// 0 for an index kernel.
+    int64_t threads = 0;
+    int64_t occupancy = 0;
+    bool operator==(const Dispatch &) const = default;
   };
 
   struct Raise {
@@ -76,8 +92,11 @@ public:
   void addRule(RemapOp rule);
   void addClass(ClassOp owner) { classes[owner.getSymName()] = owner; }
 
-  /// Adds the concrete kernel that `instance`, which must be outside the module, asks for.
-  mlir::LogicalResult instantiate(InstanceOp instance, KernelOp generic);
+  /// Adds the concrete kernel or program that `instance`, which must be outside the module, asks for.
+  mlir::LogicalResult instantiate(InstanceOp instance, RoutineOpInterface generic);
+
+  /// Starts the work for a kernel or program, after which the kernels that it dispatches are named.
+  void startEntry(llvm::StringRef name);
 
   /// Applies the rules and `mode` to a concrete routine, and to copies of the functions that it calls.
   mlir::LogicalResult adopt(RoutineOpInterface routine, const Mode &mode);
@@ -94,10 +113,17 @@ public:
   mlir::FailureOr<Specialization> specialize(FuncOp source, std::vector<Abstract> arguments, const Mode &mode,
                                              mlir::Location call);
 
+  mlir::FailureOr<KernelOp> makeKernel(const Dispatch &request, mlir::Location loc);
+
   /// Adds a concrete function to the module, under a free name like `name`.
   void insert(FuncOp function, llvm::StringRef name);
+  /// The same for one that takes over `body`, which ends with a kern.return and uses nothing from outside.
+  FuncOp makeFunction(mlir::Region &body, llvm::StringRef name, mlir::Location loc);
   /// A concrete function of the module, or null.
   FuncOp findMade(llvm::StringRef name) { return symbols.lookup<FuncOp>(name); }
+
+  /// The named operator, if all that `block` does is to apply one to `x` and `y`, giving `result`.
+  std::optional<Combiner> recognize(mlir::Block &block, mlir::Value result, mlir::Value x, mlir::Value y);
 
   /// The rule for a function's name or an op's name. `mode` becomes that of the replacement.
   RemapOp findRule(mlir::Attribute subject, llvm::ArrayRef<Abstract> arguments, Mode &mode);
@@ -137,6 +163,9 @@ private:
   };
 
   mlir::FailureOr<Specialization> build(const Key &key);
+  /// Adds the routine that an instance asks for, without a body.
+  mlir::FailureOr<RoutineOpInterface> declare(InstanceOp instance, RoutineOpInterface generic, mlir::ArrayAttr names,
+                                              const Mode &mode);
 
   mlir::ModuleOp module;
   mlir::SymbolTable symbols;
@@ -147,6 +176,9 @@ private:
   std::unordered_map<Key, Specialization, KeyHash> made;
   llvm::SmallVector<Frame> stack;
   llvm::SmallVector<FuncOp> newFunctions;
+  std::string entryName;
+  /// Those of the current entry.
+  llvm::SmallVector<std::pair<Dispatch, KernelOp>> dispatched;
 };
 
 } // namespace kern

@@ -53,10 +53,22 @@ static bool isOfClass(const Abstract &value, TypeClass typeClass, MLIRContext *c
 /// Whether `op` only hands its operands on, or asks what they are.
 static bool acceptsUnusable(Operation &op) {
   return isa<MakeOp, RecordOp, ClosureOp, CallOp, ApplyOp, VarOp, AssignOp, ModifyOp, ReturnOp, ProvideOp, SameOp,
-             IsaOp, RefuseOp>(op);
+             IsaOp, RefuseOp, DispatchOp>(op);
 }
 
 static VarOp variableOf(Value value) { return value.getDefiningOp<VarOp>(); }
+
+/// The op's verifier knows the rules, but not the calls that led here.
+LogicalResult Interpreter::verifyEmitted(Operation *op) {
+  std::string problem;
+  {
+    ScopedDiagnosticHandler handler(builder.getContext(), [&](Diagnostic &diagnostic) { problem = diagnostic.str(); });
+    (void)op->getName().verifyInvariants(op);
+  }
+  if (!problem.empty())
+    return error() << op->getName().getStringRef() << " " << StringRef(problem).split("' op ").second;
+  return success();
+}
 
 Interpreter::Result Interpreter::foreign(Operation *op, ValueRange arguments, Value typeValue) {
   KERN_TRY(type, toType(values.lookup(typeValue)));
@@ -76,15 +88,7 @@ Interpreter::Result Interpreter::foreign(Operation *op, ValueRange arguments, Va
     emitted = AsmOp::create(builder, loc, type, assembly.getText(), assembly.getConstraints(), operands, nullptr);
   else
     emitted = ExternOp::create(builder, loc, type, cast<ExternOp>(op).getSymbol(), operands, nullptr);
-  // The op's verifier knows the rules, but not the calls that led here.
-  std::string problem;
-  {
-    ScopedDiagnosticHandler handler(builder.getContext(), [&](Diagnostic &diagnostic) { problem = diagnostic.str(); });
-    (void)emitted->getName().verifyInvariants(emitted);
-  }
-  if (!problem.empty())
-    return error() << op->getName().getStringRef() << " " << StringRef(problem).split("' op ").second;
-  return known(emitted->getResult(0));
+  return failed(verifyEmitted(emitted)) ? Result(failure()) : known(emitted->getResult(0));
 }
 
 /// The value of an op that has one result, and no regions.
@@ -164,6 +168,7 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
         return operands[0];
       })
       .Case([&](TypeofOp) { return typeOf(operands[0]); })
+      .Case([&](RetypeOp) { return retype(operands); })
       .Case([&](IsaOp test) { return boolean(isOfClass(operands[0], test.getTypeClass(), op.getContext())); })
       .Case([&](SupportsOp query) { return boolean(engine.target.supports(query.getFeature())); })
       .Case([&](ClosureOp closure) { return bundle(Kind::Function, operands, closure.getCalleeAttr().getAttr()); })
@@ -188,6 +193,8 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
       .Default([&](Operation *) -> Result {
         if (op.hasTrait<NeedsGroups>())
           return inGroup(op, operands);
+        if (op.hasTrait<OnHost>())
+          return onHost(op, operands);
         return error() << op.getName() << " cannot stand in a generic function";
       });
 }
@@ -209,7 +216,7 @@ LogicalResult Interpreter::execute(Operation &op) {
       .Case([&](ProvideOp offer) { return provide(offer.getKeyAttr(), values.lookup(offer.getValue())); })
       .Case([&](StoreOp storeOp) {
         return store(values.lookup(storeOp.getView()), operandsOf(storeOp.getIndices()),
-                     values.lookup(storeOp.getValue()));
+                     values.lookup(storeOp.getValue()), storeOp.getStreaming());
       })
       .Case([&](UnpackOp items) { return unpack(items); })
       .Case([&](PrintOp line) { return runPrint(line); })

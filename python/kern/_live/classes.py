@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native, _struct
+from .._components import Components
 from .._translate.expressions import Expressions
 from .._translate.names import (
     BUILTINS,
@@ -46,6 +47,8 @@ def live_class(cls: type, place: Place) -> LiveClass:
 
 
 def class_value(cls: type, place: Place) -> Entity:
+    if issubclass(cls, Components) and hasattr(cls, "dtype"):
+        return Type(dtypes.type_text(place.trace, np.dtype(getattr(cls, "_struct", cls))))
     if issubclass(cls, np.void) and (owner := getattr(cls, "_struct", None)):
         return live_class(owner, Place(place.trace, place.trace.binding.fixed(owner), place.label))
     if issubclass(cls, np.number) and cls in np.sctypeDict.values():
@@ -54,11 +57,11 @@ def class_value(cls: type, place: Place) -> Entity:
 
 
 def _is_written(function: object) -> bool:
-    """Whether it is a function of the user's, and not one that `dataclass`, `namedtuple` or `enum` supplied."""
+    """Whether it is a function of the user's, and not one that `dataclass`, `namedtuple`, `enum` or kern supplied."""
     if not isinstance(function, FunctionType):
         return False
     code = function.__code__
-    return "__create_fn__" not in code.co_qualname and function.__module__ != "enum"
+    return "__create_fn__" not in code.co_qualname and function.__module__ not in ("enum", Components.__module__)
 
 
 class LiveClass(Object):
@@ -67,10 +70,8 @@ class LiveClass(Object):
         self.is_struct = _struct.is_struct(cls)
         self.is_named_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
         # Its instances are told apart by their fields alone.
-        self.is_value = (
-            self.is_struct or self.is_named_tuple or issubclass(cls, enum.Enum) or dataclasses.is_dataclass(cls)
-        )
-        self.is_used = self.has_operands = self.is_struct
+        self.is_used = self.has_operands = self.is_struct or issubclass(cls, Components)
+        self.is_value = self.is_used or self.is_named_tuple or issubclass(cls, enum.Enum) or dataclasses.is_dataclass(cls)
         self.receivers: set[str] = set()  # What its methods call their first parameter.
         self._is_named = False  # Whether code has the class itself as a value.
         self._is_watched = False
@@ -125,6 +126,8 @@ class LiveClass(Object):
 
     def _traits(self) -> list[str]:
         cls = self._cls
+        if issubclass(cls, Components):
+            return ["elementwise"]
         if self.is_named_tuple:
             return ["tuple", "frozen"]
         if issubclass(cls, enum.Enum):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._components import Components
 from .._struct import struct_class
 from .._translate.text import Unsupported, identifier, quote
 from . import classes
@@ -22,7 +23,9 @@ def type_text(trace: Trace, dtype: np.dtype[Any]) -> str:
             text = f"!kern.array<{extent}x{text}>"
         return text
     if dtype.names:
-        return _struct_text(trace, dtype)
+        text = _struct_text(trace, dtype)
+        trace.structs[text] = dtype
+        return text
     if dtype.kind == "b":
         return "i1"
     if dtype.kind not in _PREFIXES or dtype.itemsize > 8:
@@ -46,6 +49,7 @@ def fields_of(dtype: np.dtype[Any]) -> list[tuple[str, np.dtype[Any], int]]:
 def _struct_text(trace: Trace, dtype: np.dtype[Any]) -> str:
     name, fields = "record", fields_of(dtype)
     if cls := struct_class(dtype):
+        cls = cls.__base__ if issubclass(cls, Components) and cls.__base__ else cls
         name = classes.live_class(cls, Place(trace, trace.binding.fixed(cls), cls.__name__)).symbol
     texts = [f"{identifier(field)}: {type_text(trace, part)}" for field, part, _ in fields]
     if _c_layout(dtype) != dtype:

@@ -32,17 +32,23 @@ class Launch(NamedTuple):
     function: Any
     args: Sequence[Any]  # With the function first, if that is an argument.
     kwargs: Mapping[str, Any]
-    rank: int
+    rank: int  # 0 for a program.
     group: tuple[int, ...] | None  # The shape of a group, if the kernel has no index.
     options: module.Options
     is_method: bool = False
     is_loop_body: bool = False  # The function is the first argument, and the numbers that it captures are passed.
+    has_callbacks: bool = False  # The same holds for any argument that is a function.
+
+    @property
+    def has_index(self) -> bool:
+        return self.group is None and self.rank > 0
 
 
 class Translation(NamedTuple):
     source: str
     arrays: list[object]
     facts: dict[str, str]
+    structs: dict[str, np.dtype[Any]]  # By their text.
 
 
 class _Given(NamedTuple):
@@ -55,7 +61,7 @@ _INDEX = _Given(None, None)  # type: ignore[arg-type]
 
 def translate(launch: Launch, binding: _native.Binding, rules: Rules) -> Translation:
     """The module has an instance with the kernel's name. The binding gets every step but the last."""
-    with contextlib.closing(Trace(binding, rules, launch.is_loop_body)) as trace:
+    with contextlib.closing(Trace(binding, rules, launch.is_loop_body or launch.has_callbacks)) as trace:
         return _translate(trace, launch)
 
 
@@ -76,7 +82,7 @@ def _translate(trace: Trace, launch: Launch) -> Translation:
     except TranslateError as error:
         raise CompileError(error.cause, [Frame(*error.place)] if isinstance(error.place, Location) else []) from None
     source = "".join([*trace.finish().values(), _kernel(trace, launch, kernel, body)])
-    return Translation(source, trace.arrays, {"the number of axes": str(launch.rank), **trace.facts})
+    return Translation(source, trace.arrays, {"the number of axes": str(launch.rank), **trace.facts}, trace.structs)
 
 
 def _progress(trace: Trace) -> object:
@@ -105,7 +111,7 @@ def _read_call(trace: Trace, launch: Launch) -> tuple[Entity, list[Entity | None
     kwargs = {name: given(name, value) for name, value in launch.kwargs.items()}
     place = args.pop(0).place if launch.is_loop_body else Place(trace, binding.kernel(), "").attribute("function")
     place = place.called("", launch.name)
-    if launch.group is None:
+    if launch.has_index:
         args.insert(int(launch.is_method), _INDEX)
     if isinstance(function, FunctionType):
         _source.find(function.__code__, function.__globals__)
@@ -232,11 +238,11 @@ def _kernel(trace: Trace, launch: Launch, name: str, body: str) -> str:
     code = getattr(launch.function, "__code__", None)
     place = Location(code.co_filename, code.co_firstlineno, 1) if code else NOWHERE
     values, labels, types = ([one[part] for one in trace.parameters] for part in range(3))
-    index, attributes = ["index"] * (launch.group is None), launch.options.attributes()
+    index, attributes = ["index"] * launch.has_index, launch.options.attributes()
     if launch.group is not None:
         attributes.append(f"group_shape = array<i64: {', '.join(map(str, launch.group))}>")
     return (
-        f"kern.kernel {symbol(name)}{'[%index]' * len(index)}({', '.join(values)}) "
+        f"kern.{'kernel' if launch.rank else 'program'} {symbol(name)}{'[%index]' * len(index)}({', '.join(values)}) "
         f"attributes {{names = {quote_all([*index, *labels])}}} {{\n{body}}} {place.spell()}\n"
         f"kern.instance {symbol(launch.name)} = {symbol(name)}[{', '.join(['si64'] * launch.rank)}]({', '.join(types)})"
         f"{module.spell_attributes(attributes)} loc(unknown)\n"

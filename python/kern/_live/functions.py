@@ -100,7 +100,8 @@ def _function(value: FunctionType, place: Place) -> Function:
         if subject is not value and isinstance(subject, FunctionType) and subject.__code__ is code:
             trace.binding.not_same(place.register, subject)
     try:
-        if getattr(inspect.unwrap(value), "__globals__", {}).get("__name__") in _HOST_MODULES:
+        home = getattr(inspect.unwrap(value), "__globals__", {}).get("__name__")
+        if home in _HOST_MODULES or value.__module__ == "kern":
             raise CompileError(f"`{value.__qualname__}` runs only on the host; a kernel's own arrays are `kern.local`")
         if len(trace.functions) > _MOST_FUNCTIONS:
             raise CompileError(f"the kernel names more than {_MOST_FUNCTIONS} functions, `{code.co_name}` among them")

@@ -93,6 +93,7 @@ class Trace(ModuleTranslator):
         self.functions: dict[int, list[int]] = {}  # For the id of each code object, the registers of its functions.
         self.facts: dict[str, str] = {}  # What was compiled in, to tell why a kernel is compiled so often.
         self.subjects: dict[Function, int | str] = {}  # The functions that have rules, each with its key in `rules`.
+        self.structs: dict[str, Any] = {}  # The dtype of each struct type that has been spelled.
         self.values_read = 0
         self.parts = 0  # Records, and the items of sequences.
         self._counts: Counter[str] = Counter()

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from . import scopes
-from .groups import INTRINSICS
+from .intrinsics import INTRINSICS
 from .iteration import (
     ANY,
     Comprehension,
@@ -285,6 +285,14 @@ def _supports(code: Expressions, name: str, call: ast.Call) -> Value:
     return code.out.op("supports", quote(_text(code, arguments(call, name, 1)[0], "the feature")))
 
 
+def _dispatch(code: Expressions, name: str, call: ast.Call) -> Value:
+    first = 4 if name == "kern.dispatch_groups" else 2
+    function, extent, *rest = code.values(arguments(call, name, first, ANY))
+    groups = f" groups({', '.join(rest[:2])})" * (first == 4)
+    code.out.statement(f"kern.dispatch {function}[{extent}]({', '.join(rest[first - 2 :])}){groups}")
+    return code.out.literal(None)
+
+
 def _reversed(code: Expressions, name: str, call: ast.Call) -> Value:
     items = code.value(*arguments(call, name, 1))
     return code.out.value(f"kern.slice {items}[ : : {code.out.literal(-1)}] axis 0")
@@ -317,4 +325,6 @@ _SPECIAL: dict[str, Callable[[Expressions, str, ast.Call], Value]] = {
     "kern.asm": _foreign,
     "kern.extern": _foreign,
     "kern.supports": _supports,
+    "kern.dispatch": _dispatch,
+    "kern.dispatch_groups": _dispatch,
 }

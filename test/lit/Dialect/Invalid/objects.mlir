@@ -69,7 +69,7 @@ kern.func @f(%x) {
 // -----
 
 kern.func @f(%x) {
-  // expected-error @below {{must stand directly in a kernel's body}}
+  // expected-error @below {{must stand directly in the body of a kernel or program}}
   kern.provide "x" = %x
 }
 

@@ -1,4 +1,4 @@
-"""The built-ins of groups, warps, atomics and windows: their parameters, and the ops that they become."""
+"""The built-ins of groups, warps, atomics, windows and programs: their parameters, and the ops that they become."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -65,6 +65,30 @@ def _copy_async(out: Writer, given: Mapping[str, Value]) -> Value:
     return out.literal(None)
 
 
+def _scratch(out: Writer, given: Mapping[str, Value]) -> Value:
+    plain, zeroed = (f"kern.scratch {word}({given['n']}, {given['dtype']})" for word in ("", "zeroed"))
+    return out.choose("the scratch", given["zeroed"], lambda: out.value(zeroed), lambda: out.value(plain))
+
+
+_FOLD = "{x} into {out} identity {identity} map {map} combine {op}"
+_ALGORITHMS = {
+    "reduce": ("x, out, op, identity, map", f"reduce {_FOLD}"),
+    "scan": ("x, out, op, identity, map", f"scan inclusive {_FOLD}"),
+    "scan_exclusive": ("x, out, op, identity, map", f"scan exclusive {_FOLD}"),
+    **{
+        name + suffix: (parameters, op.replace(" ", f" {word} ", 1))
+        for suffix, word in (("", ""), ("_descending", "descending"))
+        for name, parameters, op in (
+            ("sort", "x, out", "sort {x} into {out}"),
+            ("sort_pairs", "x, values, out, moved", "sort {x}, {values} into {out}, {moved}"),
+            ("argsort", "x, out", "argsort {x} into {out}"),
+        )
+    },
+    "histogram": ("x, out, bin", "histogram {x} into {out} bin {bin}"),
+    "select": ("x, kept, count, keep", "select {x} into {kept}, {count} keep {keep}"),
+    "select_indexed": ("x, kept, count, keep", "select indexed {x} into {kept}, {count} keep {keep}"),
+    "partition": ("x, kept, rest, count, keep", "select {x} into {kept}, {rest}, {count} keep {keep}"),
+}
 _POSITIONS = ("thread_id", "group_id", "group_size", "group_count", "global_id")
 _VOTES = ("group.all", "group.any", "group.count", "warp.all", "warp.any", "warp.ballot")
 _EXCHANGES = {
@@ -96,4 +120,9 @@ INTRINSICS = {
     "kern.copy_async": Intrinsic("target, target_index, source, source_index, count", _copy_async),
     "kern.wait_copies": _statement("", "kern.wait_copies"),
     "kern.prefetch": _statement("view, index", "kern.prefetch {view}[{index}]"),
+    "kern.store_streaming": _statement("view, index, v", "kern.store streaming {v}, {view}[{index}]"),
+    "kern.scratch": Intrinsic("n, dtype, zeroed=False", _scratch),
+    "kern.compute_units": _value("", "kern.compute_units"),
+    "kern._retype": _value("like, shape, dtype", "kern.retype {like}({shape}, {dtype})"),
+    **{f"kern._{name}": _statement(parameters, f"kern.{op}") for name, (parameters, op) in _ALGORITHMS.items()},
 }

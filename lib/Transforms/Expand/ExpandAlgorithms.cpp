@@ -1,8 +1,10 @@
 // --kern-expand-algorithms. What is left of a kernel's groups afterwards is primitive: thread_id, group_id and
 // group_count with an axis from 0; warp.id and warp.lane; shared; the barriers; group.count, warp.ballot, warp.match
 // and the shuffles; and the atomics and the warp.reduce that the target has instructions for.
-#include "Specialize/Interpreter.h"
-#include "Specialize/LibraryCache.h"
+#include "../Specialize/Interpreter.h"
+#include "../Specialize/LibraryCache.h"
+#include "Operators.h"
+#include "Programs.h"
 #include "kern/Dialect/ViewTypes.h"
 #include "kern/Transforms/Passes.h"
 
@@ -23,18 +25,6 @@ static bool needsDefinition(Operation *op, const TargetDescription &target) {
            reduce.getCombiner().value_or(Combiner::Mul) == Combiner::Mul;
   return isa<GroupAllOp, GroupAnyOp, GroupBroadcastOp, GroupReduceOp, GroupScanOp, WarpAllOp, WarpAnyOp, WarpScanOp>(
       op);
-}
-
-static TypedAttr identityOf(Combiner combiner, Type type) {
-  using enum Combiner;
-  if (isFloat(type))
-    return FloatAttr::get(type, std::array{0.0, 1.0, HUGE_VAL, -HUGE_VAL}[static_cast<size_t>(combiner)]);
-  unsigned width = type.getIntOrFloatBitWidth();
-  if (combiner == Min || combiner == And)
-    return IntegerAttr::get(type, combiner == Min && type.isSignedInteger() ? APInt::getSignedMaxValue(width)
-                                                                            : APInt::getAllOnes(width));
-  return IntegerAttr::get(type, combiner == Max && type.isSignedInteger() ? APInt::getSignedMinValue(width)
-                                                                          : APInt(width, combiner == Mul));
 }
 
 namespace {
@@ -72,9 +62,7 @@ public:
 private:
   Abstract operand(unsigned position) { return interpreter.known(op->getOperand(position)); }
   static Abstract literal(Attribute value) { return Abstract::ofLiteral(value); }
-  Abstract function(const Twine &name) {
-    return Abstract::ofKind(Abstract::Kind::Function, builder.getStringAttr(name));
-  }
+  Abstract function(const Twine &name) { return libraryFunction(builder.getContext(), name); }
   Abstract threads() {
     int64_t count = ShapedType::getNumElements(shape.asArrayRef());
     return Abstract::ofConstant(builder.getIntegerAttr(indexType(builder.getContext()), count));
@@ -83,7 +71,7 @@ private:
   template <typename Op>
   Abstract operatorOf(Op combining) {
     if (combining.getCombiner())
-      return function("combiners.by_" + stringifyCombiner(*combining.getCombiner()));
+      return functionOf(*combining.getCombiner(), builder.getContext());
     std::vector<Abstract> captures;
     for (Value capture : combining.getCaptures())
       captures.push_back(interpreter.known(capture));
@@ -175,7 +163,8 @@ LogicalResult kern::expandAlgorithms(ModuleOp module) {
   TargetDescription target = targetOf(module);
   auto visit = [&](Operation *op) {
     auto kernel = dyn_cast<KernelOp>(op);
-    bool counts = (kernel && kernel.hasGroups()) || op->hasTrait<NeedsGroups>() || needsDefinition(op, target);
+    bool counts = (kernel && kernel.hasGroups()) || op->hasTrait<NeedsGroups>() || isa<AlgorithmOpInterface>(op) ||
+                  needsDefinition(op, target);
     return counts ? WalkResult::interrupt() : WalkResult::advance();
   };
   if (!module.walk(visit).wasInterrupted())
@@ -192,16 +181,24 @@ LogicalResult kern::expandAlgorithms(ModuleOp module) {
     for (FuncOp function : module.getOps<FuncOp>())
       if (cache.findFunction(function.getName()) && failed(symbols.rename(function, function.getName().str() + "$own")))
         return failure();
-    auto lookup = [&](StringAttr name) {
+    // The module's functions include those that the engine makes.
+    std::function<FuncOp(StringAttr)> lookup;
+    Specializer engine(module, target, std::ref(lookup), /*isLibrary=*/true);
+    lookup = [&](StringAttr name) {
       FuncOp function = cache.findFunction(name);
-      return function ? function : symbols.lookup<FuncOp>(name);
+      return function ? function : engine.findMade(name);
     };
-    Specializer engine(module, target, lookup, /*isLibrary=*/true);
     bool called = false;
     for (KernelOp kernel : module.getOps<KernelOp>()) {
       KERN_TRY(expanded, expandKernel(kernel, engine));
       called |= expanded;
     }
+    SmallVector<AlgorithmOpInterface> algorithms;
+    for (ProgramOp program : module.getOps<ProgramOp>())
+      program.walk([&](AlgorithmOpInterface op) { algorithms.push_back(op); });
+    if (any_of(algorithms, [&](AlgorithmOpInterface op) { return failed(expandInProgram(op, engine)); }))
+      return failure();
+    called |= !algorithms.empty();
     if (!called)
       return failure(cache.broken);
   }

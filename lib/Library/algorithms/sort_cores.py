@@ -1,0 +1,107 @@
+"""Sort on a CPU: all cores split the keys into buckets that fit a cache, and each bucket is then sorted by one core.
+
+A sample decides the buckets, so that skewed keys such as floats still fill them evenly: the range of the sample is cut
+into equal cells, and a table gives each cell's bucket. `items` counts the KiB of a bucket. Only the split reads the
+input, so the output may be the input.
+"""
+
+import elements
+import keys
+import sort_bucket
+import tuning
+
+import kern
+
+_MOST_BUCKETS = 256
+_CELLS_EACH = 64
+_SAMPLES_EACH = 32
+_GOLDEN = kern.u64(0x9E3779B97F4A7C15)
+_LINE_BYTES = 64
+
+
+def _cell_of(rank, low, shift, cells):
+    return min((max(rank, low) - low) >> shift, kern.typeof(rank)(cells - 1))
+
+
+def survey(x, table, scale, buckets, order):
+    """`scale` gets the lowest rank of the cells, and the shift from a rank to its cell."""
+    count, cells = min(_SAMPLES_EACH * buckets, len(x)), len(table)
+    ranks = kern.shared(_SAMPLES_EACH * _MOST_BUCKETS, keys.rank_type(x))
+    counts = kern.shared(_CELLS_EACH * _MOST_BUCKETS, kern.u16)
+    for k in range(count):
+        ranks[k] = keys.rank(x[kern.mul_hi(kern.u64(k) * _GOLDEN, kern.u64(len(x)))], order)
+    low, high = ranks[:count].min(), ranks[:count].max()
+    shift = sort_bucket.bit_length((kern.u64(high - low)) // kern.u64(cells))
+    counts[:cells].fill(0)
+    for k in range(count):
+        counts[_cell_of(ranks[k], low, shift, cells)] += 1
+    below = 0
+    for cell in range(cells):
+        table[cell] = min(below // _SAMPLES_EACH, buckets - 1)
+        below += counts[cell]
+    scale[0], scale[1] = low, shift
+
+
+def _bucket_finder(table, scale, order):
+    low, shift = scale[0], scale[1] & 8 * scale.itemsize - 1
+    return lambda key: table[_cell_of(keys.rank(key, order), low, shift, len(table))]
+
+
+def count_chunk(x, table, scale, places, span, order):
+    """Two counters for each bucket halve the waits among equal keys."""
+    counts, bucket_of = kern.shared((2, _MOST_BUCKETS), kern.u32), _bucket_finder(table, scale, order)
+    counts.fill(0)
+    begin, end = elements.span_of_group(len(x), span)
+    for pair in range((end - begin) // 2):
+        for k in kern.unroll(range(2)):
+            counts[k, bucket_of(x[begin + 2 * pair + k])] += 1
+    if (end - begin) % 2:
+        counts[0, bucket_of(x[end - 1])] += 1
+    buckets = len(places) // kern.group_count()
+    for bucket in range(buckets):
+        places[kern.group_id() * buckets + bucket] = counts[0, bucket] + counts[1, bucket]
+
+
+def place_chunks(places, starts):
+    """Turns each chunk's counts into the places of its first keys."""
+    buckets, place = len(starts) - 1, 0
+    for bucket in range(buckets):
+        starts[bucket] = place
+        for k in range(bucket, len(places), buckets):
+            places[k], place = place, place + places[k]
+    starts[buckets] = place
+
+
+def split_chunk(inputs, spares, table, scale, places, span, order):
+    following, bucket_of = kern.shared(_MOST_BUCKETS, kern.i64), _bucket_finder(table, scale, order)
+    buckets = len(places) // kern.group_count()
+    for bucket in range(buckets):
+        following[bucket] = places[kern.group_id() * buckets + bucket]
+    begin, end = elements.span_of_group(len(inputs[0]), span)
+    for i in range(begin, end):
+        entry = keys.read(inputs, i)
+        bucket = bucket_of(entry[0])
+        place = following[bucket]
+        following[bucket] = place + 1
+        keys.write(spares, place, entry)
+        # The hardware does not follow so many streams.
+        for spare in spares:
+            kern.prefetch(spare, place + _LINE_BYTES // spare.itemsize)
+
+
+def run(target, inputs, spares, outputs, order):
+    x = inputs[0]
+    size = keys.entry_bytes(inputs)
+    _, items, groups = tuning.shape(target, "sort", size)
+    cached = max(items * 1024 // size, 64)
+    buckets = min(len(x) // max(cached // 8, _SAMPLES_EACH) + 1, _MOST_BUCKETS)
+    chunks, span = tuning.spans(target, len(x), 1, groups)
+    table = kern.scratch(_CELLS_EACH * buckets, kern.u8)
+    scale = kern.scratch(2, keys.rank_type(x))
+    places, starts = kern.scratch(chunks * buckets, kern.i64), kern.scratch(buckets + 1, kern.i64)
+    if chunks > 0:
+        kern.dispatch_groups(survey, 1, 1, 0, x, table, scale, buckets, order)
+        kern.dispatch_groups(count_chunk, chunks, 1, 0, x, table, scale, places, span, order)
+        kern.dispatch_groups(place_chunks, 1, 1, 0, places, starts)
+        kern.dispatch_groups(split_chunk, chunks, 1, 0, inputs, spares, table, scale, places, span, order)
+        kern.dispatch_groups(sort_bucket.sort_bucket, buckets, 1, 0, spares, outputs, starts, cached, order)

@@ -44,7 +44,7 @@ LogicalResult CaptureOp::verify() {
 }
 
 LogicalResult ProvideOp::verify() {
-  return isa<KernelOp>((*this)->getParentOp()) ? success()
+  return isa<KernelOp, ProgramOp>((*this)->getParentOp()) ? success()
                                                : LogicalResult(emitOpError("must stand directly in the body of a kernel or program"));
 }
 

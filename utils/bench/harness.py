@@ -29,6 +29,8 @@ class Options:
     peers: str | None
     verbose: bool
     quiet: bool
+    sizes: Sequence[int] = ()  # As powers of two.
+    plot: Path | None = None
 
     def say(self, line: str) -> None:
         if not self.quiet:
@@ -60,7 +62,7 @@ class Result:
         return {key: getattr(self, key) for key in ("name", "kern_seconds", "peer", "peer_seconds")}
 
     def __str__(self) -> str:
-        line = f"{self.name:<20}{self.mode:<15}{format_seconds(self.kern_seconds)}"
+        line = f"{self.name:<26}{self.mode:<15}{format_seconds(self.kern_seconds)}"
         if self.peer_seconds:
             line += f"   {self.peer:<22}{format_seconds(self.peer_seconds)}   ratio {self.ratio:.3f}"
         return "\n".join([line, *(f"    note: {note}" for note in self.notes)])

@@ -1,20 +1,36 @@
 """Kernels from .mlir files, compiled and launched by the package's native module just as those in Python are."""
 
+import ctypes
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import kern
-from harness import BenchmarkError
+from harness import ROOT, BenchmarkError, run_tool
 from kern import _native
 
 
 def compile_file(source: Path, instance: str, target: str, **options: str | bool) -> bytes:
     """The options are those of kern_compile, with `_` for `-`."""
+    return _compile(source, kernel=instance, target=target, **options)
+
+
+def compile_program(source: Path, program: str, target: str) -> bytes:
+    return _compile(source, program=program, target=target)
+
+
+def link_with_runtime(source: Path, folder: Path) -> ctypes.CDLL:
+    """Builds C code against the runtime that this process has loaded."""
+    runtime, path = Path(_native.__file__).with_name("lib") / "libkern-runtime.so", folder / f"{source.stem}.so"
+    run_tool("clang-22", "-O2", "-shared", "-fPIC", "-I", ROOT / "include", source, runtime, "-o", path)
+    return ctypes.CDLL(str(path))
+
+
+def _compile(source: Path, **options: str | bool) -> bytes:
     pairs = [
         (name.replace("_", "-"), value if isinstance(value, str) else str(value).lower())
-        for name, value in {"kernel": instance, "target": target, **options}.items()
+        for name, value in options.items()
     ]
     output, diagnostics = _native.compile(source.read_bytes(), str(source), pairs)
     if output is None:

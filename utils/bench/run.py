@@ -3,10 +3,11 @@
 import argparse
 import json
 import sys
+from pathlib import Path
 
 import kern
 from harness import BenchmarkError, Options
-from suites import checks, compiling, cpu, cuda, groups, latency, portable, python
+from suites import algorithms, checks, compiling, cpu, cuda, groups, latency, portable, python
 
 SUITES = {
     "cpu": cpu,
@@ -17,6 +18,7 @@ SUITES = {
     "cuda": cuda,
     "groups": groups,
     "portable": portable,
+    "algorithms": algorithms,
 }
 
 
@@ -35,9 +37,12 @@ def main() -> None:
             command.add_argument("--peers", help="use only these, and install nothing: ispc,openmp,numba")
         if suite is portable:
             command.add_argument("--device", help="an OpenCL or Vulkan device of this machine; installs nothing")
-        if suite in (groups, latency):
+        if suite in (groups, latency, algorithms):
             command.add_argument("--device", help="cpu or cuda (default: the fastest present)")
             command.add_argument("--peers", choices=["none"], help="time kern alone, and install nothing")
+        if suite is algorithms:
+            command.add_argument("--sizes", type=int, nargs="+", metavar="POWER", help="lengths, as powers of two")
+            command.add_argument("--plot", type=Path, metavar="FILE", help="draw the results, as .svg or .png")
     arguments = parser.parse_args()
 
     suite = SUITES[arguments.suite]
@@ -53,6 +58,8 @@ def main() -> None:
         peers=getattr(arguments, "peers", None),
         verbose=arguments.verbose,
         quiet=arguments.json,
+        sizes=getattr(arguments, "sizes", None) or (),
+        plot=getattr(arguments, "plot", None),
     )
 
     results = []

@@ -123,7 +123,7 @@ Range RangeAnalysis::ofArithmetic(Operation *op, function_ref<Range(Value)> of) 
           return hull({x.low >> least, x.high >> least}, {0, 0});
         });
       })
-      .Case([&](arith::AndIOp) {
+      .Case<arith::AndIOp, arith::MinUIOp>([&](auto) {
         return binary([&](Range x, Range y) {
           if (x.low < 0 && y.low < 0)
             return full;

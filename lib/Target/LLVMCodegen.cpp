@@ -16,12 +16,14 @@
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
+#include "llvm/Transforms/Scalar/JumpThreading.h"
 #include "llvm/Transforms/Scalar/LICM.h"
 #include "llvm/Transforms/Scalar/LoopRotation.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Vectorize/LoopVectorize.h"
 
 using namespace mlir;
 
@@ -59,6 +61,29 @@ static void restoreSums(llvm::Function &function) {
     sum->setHasNoUnsignedWrap();
     llvm::ReplaceInstWithInst(&old, sum);
   }
+}
+
+static bool isLoneThread(const llvm::Function &function) {
+  auto isVector = [](const llvm::Instruction &instruction) { return instruction.getType()->isVectorTy(); };
+  return !function.isDeclaration() && !function.hasFnAttribute(llvm::Attribute::Cold) &&
+         none_of(llvm::instructions(function), isVector);
+}
+
+/// Without a gang, the parallelism within one thread's loops is all that a core has.
+static llvm::FunctionPassManager passesForLoneThreads() {
+  llvm::FunctionPassManager passes;
+  passes.addPass(llvm::InstCombinePass());
+  passes.addPass(llvm::JumpThreadingPass());
+  passes.addPass(llvm::SimplifyCFGPass());
+  llvm::LoopPassManager motion;
+  motion.addPass(llvm::LoopRotatePass());
+  motion.addPass(llvm::LICMPass(llvm::LICMOptions()));
+  passes.addPass(createFunctionToLoopPassAdaptor(std::move(motion), /*UseMemorySSA=*/true));
+  passes.addPass(llvm::LoopVectorizePass());
+  passes.addPass(llvm::LoopUnrollPass(llvm::LoopUnrollOptions(/*OptLevel=*/3).setPeeling(false)));
+  passes.addPass(llvm::InstCombinePass());
+  passes.addPass(llvm::SimplifyCFGPass());
+  return passes;
 }
 
 /// The few passes that matter once kern has inlined, folded and vectorized. LLVM's -O2 takes several times as long.
@@ -101,6 +126,9 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine, const L
   all.addPass(llvm::GlobalDCEPass());
   all.addPass(createModuleToFunctionPassAdaptor(std::move(passes)));
   all.run(module, moduleAnalyses);
+  for (llvm::Function &function : module)
+    if (target.tunesLoneThreads && isLoneThread(function))
+      passesForLoneThreads().run(function, functionAnalyses);
   if (target.combinesInstructions)
     llvm::for_each(module, restoreSums);
 }

@@ -24,6 +24,8 @@ struct LLVMTarget {
   bool combinesInstructions;
   /// Whether loops may be unrolled in part, which puts several loads of a thread in flight at once.
   bool unrollsInPart = false;
+  /// Whether a kernel that runs one thread at a time gets its loops vectorized and unrolled.
+  bool tunesLoneThreads = false;
 };
 
 /// The target must be registered with LLVM, and its dialects' translations with the context.

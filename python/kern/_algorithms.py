@@ -17,7 +17,7 @@ from ._devices import Stream
 from ._errors import public, unburied
 from ._language import const
 from ._live.constants import builtin_name
-from ._operands import Operands, flattened
+from ._operands import Operands, flattened, may_share
 from ._translate.spellings import canonical
 
 _Operator = Callable[[Any, Any], Any]
@@ -25,6 +25,7 @@ _Function = Callable[[Any], Any]
 
 _NAMED = {f"kern.{name}": name for name in ("add", "mul", "min", "max", "and_", "or_", "xor")}
 _ON_BOOLS = {"add": _math.or_, "mul": _math.and_, "min": _math.and_, "max": _math.or_}
+_FLAGS = const(False), const(True)
 _I64 = np.dtype(np.int64)
 
 
@@ -32,10 +33,9 @@ class _Fold:
     """The operator of a reduce or a scan, and the type in which it works."""
 
     def __init__(self, call: Operands, x: Any, op: Any, identity: Any, map: Any, dtype: Any, out: Any) -> None:
-        for label, function in (("op", op), ("map", map or abs)):
-            if not callable(function):
-                call.refuse(f"`{label}` must be a function, but is {function!r}")
-        name = _NAMED.get(canonical(builtin_name(op) or ""), "")
+        if not callable(op) or not (map is None or callable(map)):
+            call.refuse(f"`op` and `map` must be functions, but one is {map if callable(op) else op!r}")
+        name = "add" if op is _math.add else _NAMED.get(canonical(builtin_name(op) or ""), "")
         if out is not None:
             call.check_out(out)
         if dtype is None and out is None:
@@ -106,7 +106,7 @@ def scan(
         call.refuse("an exclusive scan starts with the operator's identity; pass identity=")
     written = call.output(out, x.shape, fold.dtype, [0])
     identity = fold.identity if exclusive else None
-    _programs.scan[()](x, written, fold.op, identity, map, const(bool(exclusive)), stream=call.stream)
+    _programs.scan[()](x, written, fold.op, identity, map, _FLAGS[bool(exclusive)], stream=call.stream)
     return call.result(written, out)
 
 
@@ -122,7 +122,7 @@ def sort(keys: Any, descending: bool = False, *, out: Any = None, stream: Stream
     call = Operands("sort", stream, {"keys": keys}, out)
     keys = _keys(call)
     written = call.output(out, keys.shape, keys.dtype, [0])
-    _programs.sort[()](keys, written, const(bool(descending)), stream=call.stream)
+    _programs.sort[()](keys, written, _FLAGS[bool(descending)], stream=call.stream)
     return call.result(written, out)
 
 
@@ -145,7 +145,9 @@ def sort_pairs(
     if out is not None and (outs is not out or len(outs) != 2):
         call.refuse("`out` must be a pair of arrays, for the keys and for the values")
     first, second = (call.output(outs[k], keys.shape, call.inputs[k].dtype, [k]) for k in range(2))
-    _programs.sort_pairs[()](keys, values, first, second, const(bool(descending)), stream=call.stream)
+    if out is not None and may_share(*out):
+        call.refuse("the two arrays of `out` overlap")
+    _programs.sort_pairs[()](keys, values, first, second, _FLAGS[bool(descending)], stream=call.stream)
     return call.result(first, outs[0]), call.result(second, outs[1])
 
 
@@ -156,7 +158,7 @@ def argsort(keys: Any, descending: bool = False, *, out: Any = None, stream: Str
     call = Operands("argsort", stream, {"keys": keys}, out)
     keys = _keys(call)
     written = call.output(out, keys.shape, _I64)
-    _programs.argsort[()](keys, written, const(bool(descending)), stream=call.stream)
+    _programs.argsort[()](keys, written, _FLAGS[bool(descending)], stream=call.stream)
     return call.result(written, out)
 
 
@@ -233,7 +235,7 @@ def unique(x: Any, *, stream: Stream | None = None) -> Any:
     call = Operands("unique", stream, {"x": x})
     x = _keys(call)
     ordered = call.new(x.shape, x.dtype)
-    _programs.sort[()](x, ordered, const(False), stream=call.stream)
+    _programs.sort[()](x, ordered, _FLAGS[False], stream=call.stream)
     return _select(call, _programs.unique, ordered, 1)[0]
 
 

@@ -162,7 +162,7 @@ def _within_device(target: _native.Array, source: _native.Array, stream: _native
         return _write(target, _read(source, stream), stream, fresh)  # NumPy has the rules for casting structs.
     if target.size == 0:
         return
-    if overlap(target, source):
+    if _native.overlap(target, source):
         spare = _allocate(source, source.shape, source.dtype)
         _within_device(spare, source, stream, fresh=True)
         source = spare
@@ -175,15 +175,3 @@ def _within_device(target: _native.Array, source: _native.Array, stream: _native
         whole = fresh or target.dtype.names is None
         for offset, length in [(0, target.itemsize)] if whole else field_runs(target.dtype):
             _copy_kernels.move(target, source, offset, length, stream)
-
-
-def byte_bounds(array: AnyArray) -> tuple[int, int]:
-    """The address of the lowest byte of an array that has elements, and that after its highest."""
-    start = array.__array_interface__["data"][0] if isinstance(array, np.ndarray) else array._address
-    reaches = [(extent - 1) * stride for extent, stride in zip(array.shape, array.strides, strict=True)]
-    return start + sum(min(n, 0) for n in reaches), start + sum(max(n, 0) for n in reaches) + array.itemsize
-
-
-def overlap(one: AnyArray, other: AnyArray) -> bool:
-    (low, high), (other_low, other_high) = byte_bounds(one), byte_bounds(other)
-    return low < other_high and other_low < high

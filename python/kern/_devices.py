@@ -215,7 +215,10 @@ def absent() -> dict[str, str]:
 
 def launch_device(arrays: Iterable[object], stream: Stream | None) -> Device:
     """Where a launch runs: with its device arrays, else on its stream, else on the current device."""
-    homes: list[Device] = list(dict.fromkeys(array.device for array in arrays if isinstance(array, _native.Array)))
+    homes: list[Device] = []
+    for array in arrays:
+        if isinstance(array, _native.Array) and array.device not in homes:
+            homes.append(array.device)
     if len(homes) > 1:
         raise LaunchError(
             f"a launch's arrays must be on one device, but some are on {homes[0].id} and some on {homes[1].id}; "

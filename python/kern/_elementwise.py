@@ -90,6 +90,6 @@ def scatter(x: Any, indices: Any, out: Any, *, stream: Stream | None = None) -> 
         call.refuse(f"it takes an index for each element, and an `out` of one axis, but the shapes are {shapes}")
     if not np.can_cast(x.dtype, out.dtype, "unsafe"):
         call.refuse(f"`out` of {out.dtype} cannot hold elements of {x.dtype}")
-    x, indices = (call.copy(array) if _copies.overlap(array, out) else array for array in (x, indices))
+    x, indices = (call.copy(array) if _native.overlap(array, out) else array for array in (x, indices))
     _scatter_all[len(x)](out, x, indices, stream=call.stream)
     return out

@@ -92,6 +92,13 @@ def is_element_type(dtype: np.dtype[Any]) -> bool: ...
 def to_native(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The dtype itself, if all its numbers have the machine's byte order."""
 
+def byte_bounds(array: Array | NDArray[Any]) -> tuple[int, int]:
+    """The address of the lowest byte of an array that has elements, and that after its highest."""
+
+def overlap(one: Array | NDArray[Any], other: Array | NDArray[Any]) -> bool:
+    """Whether their bounds do."""
+
+def is_aligned(array: Array | NDArray[Any]) -> bool: ...
 def pinned_bytes(device: Device, size: int) -> NDArray[np.uint8]: ...
 
 class Array:

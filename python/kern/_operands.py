@@ -22,26 +22,23 @@ class Operands:
 
     def __init__(self, name: str, stream: Stream | None, inputs: dict[str, Any], *outputs: Any) -> None:
         self.name = name
-        given = [self._array(label, x) for label, x in inputs.items()]
+        self.inputs = given = [*inputs.values()]
+        self._labels = inputs
         if stream is not None and not isinstance(stream, Stream):
             self.refuse(f"stream={stream!r} is no stream; make one with device.stream()")
-        self.device = launch_device([*given, *outputs], stream)
+        self.device = launch_device((*given, *outputs), stream)
         self.stream: Stream = _copies.stream_of(self.device, stream)
-        self.returns_numpy = not any(isinstance(x, _native.Array) for x in given)
-        self.inputs = [x if self._is_usable(x) else self.copy(x) for x in given]
-        self._labels = [*inputs]
-        self._taken: list[AnyArray] = []
+        self.returns_numpy = True
+        for position, x in enumerate(given):
+            if isinstance(x, _native.Array):
+                self.returns_numpy = False
+            else:
+                x = x if isinstance(x, np.ndarray) else np.asarray(x)
+                _native.classify(x, f"kern.{name}: `{[*inputs][position]}`")
+                given[position] = x if self._is_usable(x) else self.copy(x)
 
     def refuse(self, why: str) -> NoReturn:
         raise LaunchError(f"kern.{self.name}: {why}")
-
-    def _array(self, label: str, x: Any) -> AnyArray:
-        if not isinstance(x, np.ndarray | _native.Array):
-            x = np.asarray(x)
-        if not isinstance(x, _native.Array):
-            _native.classify(x, f"kern.{self.name}: `{label}`")
-        array: AnyArray = x
-        return array
 
     def _is_usable(self, x: AnyArray) -> bool:
         return isinstance(x, _native.Array) or (
@@ -57,7 +54,7 @@ class Operands:
 
     def require_kind(self, position: int, kinds: str, wanted: str) -> None:
         if (dtype := self.inputs[position].dtype).kind not in kinds:
-            self.refuse(f"`{self._labels[position]}` must hold {wanted}, but holds {describe(dtype)}")
+            self.refuse(f"`{[*self._labels][position]}` must hold {wanted}, but holds {describe(dtype)}")
 
     def new(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> _arrays.Array:
         return _arrays.pooled(self.stream, shape, dtype)
@@ -68,11 +65,10 @@ class Operands:
         return copy
 
     def check_out(self, out: Any, shape: tuple[int, ...] | None = None) -> None:
-        if not isinstance(out, np.ndarray | _native.Array):
-            self.refuse(f"`out` must be an array, but is {type(out).__name__}")
-        self._array("out", out)
-        if isinstance(out, np.ndarray) and not out.flags.writeable:
-            self.refuse("`out` is read-only")
+        if not isinstance(out, _native.Array):
+            _native.classify(out, f"kern.{self.name}: `out`")
+            if not out.flags.writeable:
+                self.refuse("`out` is read-only")
         if shape is not None and out.shape != shape:
             self.refuse(f"`out` must have the shape {shape}, but has {out.shape}")
 
@@ -81,14 +77,14 @@ class Operands:
         if out is None:
             return self.new(shape, dtype)
         self.check_out(out, shape)
-        if not np.can_cast(dtype, out.dtype, "same_kind"):
-            self.refuse(f"the result is {describe(dtype)}, which `out` of {describe(out.dtype)} cannot hold")
-        if any(_may_share(out, other) for other in self._taken):
-            self.refuse("the arrays of `out` overlap")
-        self._taken.append(out)
-        others = [x for position, x in enumerate(self.inputs) if position not in replaces or not _same(x, out)]
-        is_direct = out.dtype == dtype and self._is_usable(out) and _native.classify(out, "")[3]
-        return out if is_direct and not any(_copies.overlap(out, x) for x in others) else self.new(shape, dtype)
+        if out.dtype != dtype:
+            if not np.can_cast(dtype, out.dtype, "same_kind"):
+                self.refuse(f"the result is {describe(dtype)}, which `out` of {describe(out.dtype)} cannot hold")
+            return self.new(shape, dtype)
+        for position, x in enumerate(self.inputs):
+            if _native.overlap(out, x) and not (position in replaces and _same(x, out)):
+                return self.new(shape, dtype)
+        return out if self._is_usable(out) and _native.is_aligned(out) else self.new(shape, dtype)
 
     def result(self, written: Any, out: Any = None) -> Any:
         """What the caller gets, once the work that writes it is queued."""
@@ -112,21 +108,21 @@ class Operands:
 
 
 def _layout(x: AnyArray) -> object:
-    return _copies.byte_bounds(x), x.shape, x.strides, x.itemsize
+    return _native.byte_bounds(x), x.shape, x.strides, x.itemsize
 
 
 def _same(one: AnyArray, other: AnyArray) -> bool:
     return one is other or _layout(one) == _layout(other)
 
 
-def _may_share(one: AnyArray, other: AnyArray) -> bool:
+def may_share(one: AnyArray, other: AnyArray) -> bool:
     """Two fields of one array of structs lie within each other's bounds, and share nothing."""
-    if one.size == 0 or not _copies.overlap(one, other):
+    if not _native.overlap(one, other):
         return False
     if one.strides != other.strides or one.strides[0] == 0:
         return True
     step = abs(one.strides[0])
-    distance = (_copies.byte_bounds(other)[0] - _copies.byte_bounds(one)[0]) % step
+    distance = (_native.byte_bounds(other)[0] - _native.byte_bounds(one)[0]) % step
     return distance < one.itemsize or step - distance < other.itemsize
 
 

@@ -67,7 +67,7 @@ class Staging:
         reach = array.itemsize
         for stride, extent in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
             if extent > 1 and stride < reach:
-                low, high = _copies.byte_bounds(array)
+                low, high = _native.byte_bounds(array)
                 return array.nbytes < high - low and not any(self._written[position] for position in group)
             reach += stride * (extent - 1)
         return True
@@ -84,7 +84,7 @@ class Staging:
     def _mirror(self, group: list[int]) -> None:
         """One block, in which the elements lie as they do on the host, so that they alias in the same way."""
         members = [self._arrays[position] for position in group]
-        bounds = [_copies.byte_bounds(member) for member in members]
+        bounds = [_native.byte_bounds(member) for member in members]
         start = min(low for low, _ in bounds) // _ALIGNMENT * _ALIGNMENT
         block = np.zeros(max(high for _, high in bounds) - start, np.uint8)
         offsets = [member.__array_interface__["data"][0] - start for member in members]
@@ -112,7 +112,7 @@ def _is_native(array: NDArray[Any]) -> bool:
 def _same_elements(one: NDArray[Any], other: NDArray[Any]) -> bool:
     return one is other or (
         (one.dtype, one.shape, one.strides) == (other.dtype, other.shape, other.strides)
-        and _copies.byte_bounds(one) == _copies.byte_bounds(other)
+        and _native.byte_bounds(one) == _native.byte_bounds(other)
     )
 
 

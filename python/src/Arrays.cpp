@@ -1,6 +1,7 @@
 // Allocates device arrays, derives their views, moves dense ones to and from the host, and classifies arguments.
 #include "Arrays.h"
 
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -42,6 +43,27 @@ nb::tuple classify(nb::handle array, const std::string &name) {
   static constexpr std::array kLayouts = {"dense", "rows", "strided"};
   ArrayClass found(array, "`" + name + "`");
   return nb::make_tuple(found.dtype, found.rank, kLayouts[static_cast<size_t>(found.layout)], found.aligned);
+}
+
+/// The address of the lowest byte of an array that has elements, and that after its highest.
+std::pair<intptr_t, intptr_t> boundsOf(PyArrayObject *array) {
+  auto low = reinterpret_cast<intptr_t>(PyArray_DATA(array));
+  intptr_t high = low + PyArray_ITEMSIZE(array);
+  for (int axis = 0; axis < PyArray_NDIM(array); ++axis)
+    (PyArray_STRIDE(array, axis) < 0 ? low : high) += (PyArray_DIM(array, axis) - 1) * PyArray_STRIDE(array, axis);
+  return {low, high};
+}
+
+PyArrayObject *requireArray(nb::handle array) {
+  PyArrayObject *layout = AnyArray(array.ptr()).layout;
+  return layout ? layout : throw nb::type_error("expected an array");
+}
+
+bool overlap(nb::handle first, nb::handle second) {
+  PyArrayObject *one = requireArray(first);
+  PyArrayObject *other = requireArray(second);
+  return PyArray_SIZE(one) != 0 && PyArray_SIZE(other) != 0 && boundsOf(one).first < boundsOf(other).second &&
+         boundsOf(other).first < boundsOf(one).second;
 }
 
 /// A NumPy array over memory that `owner` keeps alive. With no strides it is dense.
@@ -164,7 +186,10 @@ bool ArrayClass::holds(PyArrayObject *array) const {
 }
 
 void defineArrays(nb::module_ &module) {
-  auto forward = [](const char *name) { return [name](const Array &self) { return nb::getattr(self.layout, name); }; };
+  auto forward = [](const char *name) {
+    nb::handle key = PyUnicode_InternFromString(name);
+    return [key](const Array &self) { return nb::getattr(self.layout, key); };
+  };
   auto type =
       nb::class_<Array>(module, "Array")
           .def(
@@ -196,6 +221,11 @@ void defineArrays(nb::module_ &module) {
   arrayType = reinterpret_cast<PyTypeObject *>(type.ptr());
 
   module.def("classify", classify, nb::arg("array"), nb::arg("name"));
+  module.def("byte_bounds", [](nb::handle array) { return boundsOf(requireArray(array)); });
+  module.def("overlap", overlap);
+  module.def("is_aligned", [](nb::handle array) {
+    return isAligned(requireArray(array), alignmentOf(PyArray_DESCR(requireArray(array))));
+  });
   module.def("is_element_type",
              [](nb::handle dtype) { return PyArray_DescrCheck(dtype.ptr()) && isElementType(asDtype(dtype)); });
   module.def("to_native", [](nb::handle dtype) {

@@ -166,11 +166,13 @@ void Flattener::convertPrefetch(PrefetchOp op) {
   if (!target.supports("prefetch") || llvm::cast<ViewType>(op.getView().getType()).getSpace() != Space::Global)
     return;
   View view = viewOf(op.getView());
-  Value inside = integer(1, builder.getI1Type());
-  for (auto [index, extent] : zip_equal(op.getIndices(), view.extents))
-    inside = make<arith::AndIOp>(inside, make<arith::CmpIOp>(IntegerTest::ult, scalar(index), extent));
   OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, inside).thenBlock());
+  if (!target.supports("prefetch_anywhere")) {
+    Value inside = integer(1, builder.getI1Type());
+    for (auto [index, extent] : zip_equal(op.getIndices(), view.extents))
+      inside = make<arith::AndIOp>(inside, make<arith::CmpIOp>(IntegerTest::ult, scalar(index), extent));
+    builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, inside).thenBlock());
+  }
   MemPrefetchOp::create(builder, loc, view.root, offsetOf(view, op.getIndices()));
 }
 

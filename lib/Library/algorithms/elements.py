@@ -2,6 +2,8 @@
 
 import kern
 
+_BATCH = 4
+
 
 def at(x, i):
     if x.ndim == 1:
@@ -22,17 +24,29 @@ def span_of_group(n, span):
 
 
 def visit_span(x, span, width, loads, visit):
-    """The threads share out the group's span, in any order. Each has `loads` vectors in flight."""
+    """The threads share out the group's span, in any order. Each has `loads` vectors in flight.
+
+    `visit` takes an element and the number of its vector.
+    """
     begin, end = span_of_group(x.size, span)
     t, row = kern.thread_id(), kern.group_size() * width
     tiles = (end - begin) // (row * loads)
     for k in range(tiles):
         first = begin + k * row * loads + t * width
-        for items in tuple(vector(x, first + j * row, width) for j in range(loads)):
+        for turn, items in tuple((j, vector(x, first + j * row, width)) for j in range(loads)):
             for item in items:
-                visit(item)
+                visit(item, turn)
     for i in range(begin + tiles * row * loads + t, end, kern.group_size()):
-        visit(at(x, i))
+        visit(at(x, i), 0)
+
+
+def in_batches(begin, end, visit):
+    """Calls `visit(first, count)` over the range, with a count that is known at compile time."""
+    batches = (end - begin) // _BATCH
+    for k in range(batches):
+        visit(begin + k * _BATCH, _BATCH)
+    for i in range(begin + batches * _BATCH, end):
+        visit(i, 1)
 
 
 def unsigned(size):

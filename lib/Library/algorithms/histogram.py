@@ -48,18 +48,20 @@ def count_span(x, counts, span, slots, copies, bin, width, loads):
     for j in range(t, slots * copies, threads):
         private[j] = 0
     kern.group.barrier()
-    mine = kern.i32(t) & kern.i32(copies - 1)
 
-    def count(item):
+    def count(item, turn):
         slot = _byte_of(item) if by_value else _slot_of(item, len(counts), bin)
-        kern.atomic.add(private, slot * kern.i32(copies) + mine, 1)
+        if threads == 1:
+            private[(turn & copies - 1) * slots + slot] += 1
+        else:
+            kern.atomic.add(private, slot * kern.i32(copies) + (kern.i32(t) & kern.i32(copies - 1)), 1)
 
     elements.visit_span(x, span, width, loads, count)
     kern.group.barrier()
     for slot in range(t, slots, threads):
         total = kern.u32(0)
         for copy in range(copies):
-            total += private[slot * copies + (copy + t & copies - 1)]
+            total += private[copy * slots + slot if threads == 1 else slot * copies + (copy + t & copies - 1)]
         if total != 0:
             _add(counts, _bin_of(x.dtype(slot), bin) if by_value else slot, total)
 
@@ -75,6 +77,8 @@ def _is_byte(x):
 def run(target, x, counts, bin):
     kern.dispatch(clear, len(counts), counts)
     threads, loads, groups = tuning.shape(target, "histogram", x.itemsize)
+    if tuning.family(target) == "cores" and (bin is None or _is_byte(x)):
+        threads, loads = 1, tuning.setting(target, "counters")[0]  # There is nothing for a gang to compute.
     width = tuning.width(target, x.itemsize)
     most_copies, fast_bytes = tuning.setting(target, "counters")
     slots = 256 if _is_byte(x) else len(counts) + 1

@@ -13,10 +13,17 @@ import kern
 
 
 def _scan_row(fold, v, is_exclusive):
-    """Gives the caller's prefix within the row, and the row's total."""
-    inclusive = kern.warp.scan(v, folding.operator(fold))
-    total = kern.warp.shuffle(inclusive, kern.warp.size() - 1)
-    return folding.before_lane(fold, inclusive) if is_exclusive else inclusive, total
+    """Gives the caller's prefix within the row, and the row's total.
+
+    Blocks of lanes double in size, each taking the total of the one before it. Unlike a shift of all lanes, that seldom
+    crosses the halves of a register. The total stays in a register too, since every lane seems to ask for its own.
+    """
+    lane, last = kern.warp.lane(), kern.warp.size() - 1
+    for step in (1, 2, 4, 8, 16):
+        if step <= last:
+            before = kern.warp.shuffle(v, lane & -2 * step | step - 1)
+            v = folding.combine(fold, kern.where(lane & step != 0, before, folding.empty(fold)), v)
+    return folding.before_lane(fold, v) if is_exclusive else v, kern.warp.shuffle(v, lane | last)
 
 
 def _scan_tile(x, out, begin, end, ahead, prefix, streams, fold, is_exclusive):

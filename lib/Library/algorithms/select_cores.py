@@ -1,7 +1,7 @@
 """Select on a CPU, in one pass and without a branch on the data.
 
-A core packs a tile into its cache, learns how many elements precede it, and copies them out while it prefetches its next
-tile. Numbers are packed eight at a time by one shuffle, and anything else by one thread.
+A core packs a tile into its cache, learns how many elements precede it, and copies them out.
+Numbers are packed eight at a time by one shuffle, and anything else by one thread.
 """
 
 import combiners
@@ -15,17 +15,17 @@ _COUNTING = (None, combiners.by_add, kern.i64(0), kern.i64)
 _VOTERS = (0x0, 0x0, 0x1, 0x10, 0x2, 0x20, 0x21, 0x210, 0x3, 0x30, 0x31, 0x310, 0x32, 0x320, 0x321, 0x3210)
 _LANES = 8
 _LINE_BYTES = 64
+# How much of the next tile is prefetched while packing. The rest follows during the copy, so memory is never idle.
+_EIGHTHS_EARLY = 5
 
 
 def _list_voters():
-    """The same for eight votes."""
-    voters = kern.shared(1 << _LANES, kern.u32)
+    """For each outcome of a vote, the lanes that said yes, and then anything."""
+    voters, lane = kern.shared((1 << _LANES, _LANES), kern.u8), kern.thread_id()
     for high in range(16):
-        for half in kern.unroll(range(2)):
-            low = kern.u32(half * _LANES + kern.thread_id())
-            above = kern.u32(_VOTERS[high] + 0x4444) << 4 * kern.popcount(low)
-            voters[high * 16 + half * _LANES + kern.thread_id()] = kern.u32(_VOTERS[low]) | above
-    kern.warp.barrier()
+        for low in range(16):
+            both = kern.u32(_VOTERS[low]) | kern.u32(_VOTERS[high] + 0x4444) << 4 * kern.popcount(low)
+            voters[high * 16 + low, lane] = both >> 4 * kern.u32(lane) & 7
     return voters
 
 
@@ -36,12 +36,12 @@ def _append(packed, size, item, yes, voters):
         packed[size] = item
         return size + int(yes)
     votes = kern.warp.ballot(yes)
-    packed[size + lane] = kern.warp.shuffle(item, voters[votes] >> 4 * kern.u32(lane) & 7)
+    packed[size + lane] = kern.warp.shuffle(item, kern.i32(voters[votes, lane]) & 7)
     kern.warp.barrier()
     return size + int(kern.popcount(votes))
 
 
-def _pack(x, begin, end, packed, keep, voters):
+def _pack(x, begin, end, packed, keep, voters, ahead):
     """Gives the number that it keeps."""
     lanes, lane, kept, rest = kern.group_size(), kern.thread_id(), 0, 0
 
@@ -54,6 +54,7 @@ def _pack(x, begin, end, packed, keep, voters):
     rows = (end - begin) // lanes
     for row in range(rows):
         i = begin + row * lanes + lane
+        kern.prefetch(x, ahead + row * lanes * _EIGHTHS_EARLY // 8)
         yes = keep(x[i], i)
         add(x[i], yes, not yes)
     if lanes > 1 and begin + rows * lanes < end:
@@ -65,13 +66,13 @@ def _pack(x, begin, end, packed, keep, voters):
 
 
 def _copy_out(packed, size, out, start, x, ahead, streams):
-    """Whole lines of the output are stored apart from the rest. Gives how far it has prefetched."""
+    """Whole lines of the output are stored apart from the rest."""
     lanes, lane = kern.group_size(), kern.thread_id()
     line = max(_LINE_BYTES // out.itemsize, lanes) if lanes > 1 else 1
     head = min(-start % line, size)
     lines = (size - head) // line
     for k in range(lines):
-        relay.prefetch(x, ahead + 2 * k * line, 2 * line)
+        relay.prefetch(x, ahead + k * line, line)
         for row in kern.unroll(range(0, line, lanes)):
             j = head + k * line + row + lane
             relay.store(out, start + j, packed[j], lanes > 1 and streams)
@@ -88,13 +89,14 @@ def select_tiles(x, parts, count, baton, keep, length):
     before, known, tile = 0, 0, relay.take_tile(baton)
     while tile < tiles:
         begin, end = tile * length, min((tile + 1) * length, len(x))
-        kept = _pack(x, begin, end, packed, keep, voters)
-        relay.publish(baton, tile, kept)
         following = relay.take_tile(baton)
+        kept = _pack(x, begin, end, packed, keep, voters, following * length)
+        relay.publish(baton, tile, kept)
         before, known = relay.catch_up(baton, _COUNTING, before, known, tile), tile
-        _copy_out(packed[0], kept, parts[0], before, x, following * length, streams)
+        ahead = following * length + length * _EIGHTHS_EARLY // 8
+        _copy_out(packed[0], kept, parts[0], before, x, ahead, streams)
         if len(parts) == 2:
-            _copy_out(packed[1], end - begin - kept, parts[1], begin - before, x, following * length, streams)
+            _copy_out(packed[1], end - begin - kept, parts[1], begin - before, x, ahead + kept, streams)
         if tile == tiles - 1 and kern.thread_id() == 0:
             count[0] = before + kept
         tile = following

@@ -15,6 +15,8 @@ import kern
 _MOST_BUCKETS = 256
 _CELLS_EACH = 64
 _SAMPLES_EACH = 32
+_BLOCK = 256
+_TURNS = 4
 _GOLDEN = kern.u64(0x9E3779B97F4A7C15)
 _LINE_BYTES = 64
 
@@ -42,24 +44,30 @@ def survey(x, table, scale, buckets, order):
     scale[0], scale[1] = low, shift
 
 
-def _bucket_finder(table, scale, order):
-    low, shift = scale[0], scale[1] & 8 * scale.itemsize - 1
-    return lambda key: table[_cell_of(keys.rank(key, order), low, shift, len(table))]
+def _visit_chunk(x, table, scale, span, order, visit):
+    """Calls `visit(i, buckets)` for each batch of the group's chunk. The cells of a block are found first, in vectors."""
+    low, shift, cells = scale[0], scale[1] & 8 * scale.itemsize - 1, kern.shared(_BLOCK, kern.u32)
+    begin, end = elements.span_of_group(len(x), span)
+    for first in range(begin, end, _BLOCK):
+        size = min(end - first, _BLOCK)
+        for j in range(size):
+            cells[j] = _cell_of(keys.rank(x[first + j], order), low, shift, len(table))
+        elements.in_batches(0, size, lambda j, count: visit(first + j, tuple(table[cells[j + k]] for k in range(count))))
 
 
 def count_chunk(x, table, scale, places, span, order):
-    """Two counters for each bucket halve the waits among equal keys."""
-    counts, bucket_of = kern.shared((2, _MOST_BUCKETS), kern.u32), _bucket_finder(table, scale, order)
+    """Each turn has its own counters, so that equal keys do not wait for each other."""
+    counts = kern.shared((_TURNS, _MOST_BUCKETS), kern.u32)
     counts.fill(0)
-    begin, end = elements.span_of_group(len(x), span)
-    for pair in range((end - begin) // 2):
-        for k in kern.unroll(range(2)):
-            counts[k, bucket_of(x[begin + 2 * pair + k])] += 1
-    if (end - begin) % 2:
-        counts[0, bucket_of(x[end - 1])] += 1
+
+    def count(i, buckets):
+        for turn, bucket in enumerate(buckets):
+            counts[turn % _TURNS, bucket] += 1
+
+    _visit_chunk(x, table, scale, span, order, count)
     buckets = len(places) // kern.group_count()
     for bucket in range(buckets):
-        places[kern.group_id() * buckets + bucket] = counts[0, bucket] + counts[1, bucket]
+        places[kern.group_id() * buckets + bucket] = counts[:, bucket].sum()
 
 
 def place_chunks(places, starts):
@@ -73,20 +81,18 @@ def place_chunks(places, starts):
 
 
 def split_chunk(inputs, spares, table, scale, places, span, order):
-    following, bucket_of = kern.shared(_MOST_BUCKETS, kern.i64), _bucket_finder(table, scale, order)
+    following = kern.shared(_MOST_BUCKETS, kern.i64)
     buckets = len(places) // kern.group_count()
     for bucket in range(buckets):
         following[bucket] = places[kern.group_id() * buckets + bucket]
-    begin, end = elements.span_of_group(len(inputs[0]), span)
-    for i in range(begin, end):
-        entry = keys.read(inputs, i)
-        bucket = bucket_of(entry[0])
-        place = following[bucket]
-        following[bucket] = place + 1
-        keys.write(spares, place, entry)
-        # The hardware does not follow so many streams.
-        for spare in spares:
-            kern.prefetch(spare, place + _LINE_BYTES // spare.itemsize)
+
+    def move(i, buckets):
+        for place in sort_bucket.move_batch(inputs, spares, i, buckets, following):
+            # The hardware does not follow so many streams.
+            for spare in spares:
+                kern.prefetch(spare, place + _LINE_BYTES // spare.itemsize)
+
+    _visit_chunk(inputs[0], table, scale, span, order, move)
 
 
 def run(target, inputs, spares, outputs, order):
@@ -94,7 +100,7 @@ def run(target, inputs, spares, outputs, order):
     size = keys.entry_bytes(inputs)
     _, items, groups = tuning.shape(target, "sort", size)
     cached = max(items * 1024 // size, 64)
-    buckets = min(len(x) // max(cached // 8, _SAMPLES_EACH) + 1, _MOST_BUCKETS)
+    buckets = min(len(x) // max(cached // 64, _SAMPLES_EACH) + 1, _MOST_BUCKETS)
     chunks, span = tuning.spans(target, len(x), 1, groups)
     table = kern.scratch(_CELLS_EACH * buckets, kern.u8)
     scale = kern.scratch(2, keys.rank_type(x))

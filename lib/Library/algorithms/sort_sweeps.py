@@ -44,7 +44,7 @@ def count_digits(x, totals, varying, span, order, width, loads):
     first = keys.rank(x[0], order)
     differing = first ^ first
 
-    def add(key):
+    def add(key, turn):
         nonlocal differing
         rank = keys.rank(key, order)
         differing |= rank ^ first

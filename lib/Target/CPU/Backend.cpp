@@ -164,7 +164,8 @@ static FailureOr<std::string> serialize(ModuleOp module, CodeForm form) {
                     .features = "+fast-gather",
                     .loadable = llvm::CodeGenFileType::ObjectFile,
                     .prepare = prepare,
-                    .combinesInstructions = false};
+                    .combinesInstructions = false,
+                    .tunesLoneThreads = true};
   FailureOr<std::string> code = generateCode(module, target, form);
   return succeeded(code) && form == CodeForm::Loadable ? link(module.getLoc(), *code) : code;
 }

@@ -22,7 +22,7 @@ extern "C" {
  *   kernel         Compile only this kernel or instance. The artifact's entry has the same name.
  *   program        Compile only this program.
  *   rank           The axes of the index space, "1" to "3", if `kernel` names a generic kernel.
- *   argument       The type of the next argument, in the dialect's syntax, if `kernel` names a generic kernel: "f32",
+ *   argument       The type of the next argument, in the dialect's syntax, of a generic kernel or program: "f32",
  *                  "si64", "!kern.weak" for a float literal, "!kern.view<?x?xui8>". Otherwise it is ignored.
  *   fast-math      "true" or "false", for every kernel; by default each kernel decides.
  *   checks         "true" or "false", likewise.

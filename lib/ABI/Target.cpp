@@ -26,7 +26,8 @@ TargetDescription describeCpu(unsigned level) {
                            .sharedBytes = 256 << 10,
                            .localBytes = 64 << 10,
                            .features = {"f64", "i64_atomics", "subnormals", "float_controls", "forward_progress",
-                                        "float_atomic_add", "float_atomic_min_max", "i8", "i16", "exact_division", "prefetch", "prefetch_anywhere"}};
+                                        "float_atomic_add", "float_atomic_min_max", "i8", "i16", "exact_division",
+                                        "prefetch", "prefetch_anywhere"}};
   if (level >= 3)
     target.features.emplace_back("fma");
   return target;

@@ -127,8 +127,8 @@ static LogicalResult selectEntry(ModuleOp module, const CompileOptions &options)
   SymbolTable::setSymbolName(entry, name.str() + "$generic");
   StringAttr generic = symbols.insert(entry);
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
-  InstanceOp::create(builder, entry->getLoc(), name, generic.getValue(), wantsProgram ? 0 : options.rank, builder.getArrayAttr(arguments),
-                     false, false, nullptr,
+  InstanceOp::create(builder, entry->getLoc(), name, generic.getValue(), wantsProgram ? 0 : options.rank,
+                     builder.getArrayAttr(arguments), false, false, nullptr,
                      !wantsProgram && cast<KernelOp>(entry).hasGroups() && !options.groupShape.empty()
                          ? builder.getDenseI64ArrayAttr(options.groupShape)
                          : nullptr,

@@ -34,8 +34,8 @@ ArrayRef<Stage> pipeline() {
   static constexpr std::array kStages = {
       Stage{"kern-specialize", "Make a concrete kernel of each instance, and apply the user's remap rules", specialize},
       // The library's code may use numeric ops that have to be remapped.
-      Stage{"kern-expand-algorithms", "Replace algorithms, collectives, and atomics that the target lacks, by library code",
-            expandAlgorithms},
+      Stage{"kern-expand-algorithms",
+            "Replace algorithms, collectives, and atomics that the target lacks, by library code", expandAlgorithms},
       Stage{"kern-remap-intrinsics", "Replace ops by the target's definitions, else the library's", remapIntrinsics},
       // The checks can be proved at launch only once indices and guards are in plain sight of the kernel's parameters.
       Stage{"kern-inline", "Inline every call but those of outlined functions", inlineCalls},

@@ -121,7 +121,8 @@ std::optional<Plan::Registers> Plan::evaluate(Operation *op) {
   Registers words = wordsOf(op->getOperands());
   Type from = op->getNumOperands() > 0 ? op->getOperand(0).getType() : Type();
   auto isWord = [](Type side) { return side.isInteger(64) || side.isIndex(); };
-  bool keepsWord = isa<BitcastOp>(op) && ((isWord(from) && isWord(type)) || (isForeignInteger(from) && type.isSignedInteger()));
+  bool keepsWord =
+      isa<BitcastOp>(op) && ((isWord(from) && isWord(type)) || (isForeignInteger(from) && type.isSignedInteger()));
   if (isa<MakeOp>(op) || keepsWord ||
       (isa<CastOp>(op) && (!isScalar(type) || (!isFloat(type) && holdsEveryValue(type, from)))))
     return words;
@@ -247,7 +248,8 @@ static FailureOr<Operation *> findLastUse(ScratchOp array) {
       last = last->isBeforeInBlock(user) ? user : last;
       names.insert_range(outgoingValues(use));
       if (use.getOwner()->getNumRegions() == 0)
-        names.insert_range(make_filter_range(use.getOwner()->getResults(), [](Value v) { return !isScalar(v.getType()); }));
+        names.insert_range(
+            make_filter_range(use.getOwner()->getResults(), [](Value v) { return !isScalar(v.getType()); }));
     }
   }
   return last;

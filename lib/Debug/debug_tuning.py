@@ -1,4 +1,4 @@
-"""The shapes of the algorithms on the plain debug device: a GPU's variants, in tiles so small that short arrays span many."""
+"""The shapes of the algorithms on plain `debug`: a GPU's variants, in tiles so small that short arrays span many."""
 
 _TABLE = (
     ("family", "single pass"),

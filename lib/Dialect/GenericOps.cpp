@@ -44,8 +44,9 @@ LogicalResult CaptureOp::verify() {
 }
 
 LogicalResult ProvideOp::verify() {
-  return isa<KernelOp, ProgramOp>((*this)->getParentOp()) ? success()
-                                               : LogicalResult(emitOpError("must stand directly in the body of a kernel or program"));
+  return isa<KernelOp, ProgramOp>((*this)->getParentOp())
+             ? success()
+             : LogicalResult(emitOpError("must stand directly in the body of a kernel or program"));
 }
 
 LogicalResult RaiseOp::verify() {

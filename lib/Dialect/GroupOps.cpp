@@ -53,8 +53,11 @@ LogicalResult SharedOp::verify() {
 }
 
 std::string kern::whyNotCombinable(Combiner combiner, Type type) {
-  Domain domain = combiner <= Combiner::Mul ? Domain::Number : combiner <= Combiner::Max ? Domain::Ordered : Domain::Bits;
-  return inDomain(type, domain) ? "" : llvm::formatv("cannot combine '{0}' by {1}", type, stringifyCombiner(combiner)).str();
+  Domain domain = combiner <= Combiner::Mul   ? Domain::Number
+                  : combiner <= Combiner::Max ? Domain::Ordered
+                                              : Domain::Bits;
+  return inDomain(type, domain) ? ""
+                                : llvm::formatv("cannot combine '{0}' by {1}", type, stringifyCombiner(combiner)).str();
 }
 
 LogicalResult kern::detail::verifyOperator(Operation *op, std::optional<Combiner> combiner, FlatSymbolRefAttr callee,

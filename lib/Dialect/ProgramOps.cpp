@@ -68,8 +68,8 @@ public:
   LogicalResult expectRegion(Region &region, StringRef name, TypeRange parameters, Type result) {
     auto exit = region.empty() || region.front().empty() ? nullptr : dyn_cast<YieldOp>(region.front().back());
     if (!exit || !equal(region.getArgumentTypes(), parameters) || exit.getValue().getType() != result)
-      return op->emitOpError() << "needs '" << name << "' to take (" << parameters << "), and to end with a kern.yield of "
-                               << result;
+      return op->emitOpError() << "needs '" << name << "' to take (" << parameters
+                               << "), and to end with a kern.yield of " << result;
     return success();
   }
 
@@ -123,7 +123,8 @@ LogicalResult ScanOp::verify() {
     return success();
   if (getPrefix() == Prefix::Exclusive && !getCombiner() && !getIdentity())
     return emitOpError("is exclusive, with an operator of your own, so it needs its identity");
-  return failure(failed(views.expectLine(views.input(), "input")) || failed(views.expectLine(views.output(), "output")));
+  return failure(failed(views.expectLine(views.input(), "input")) ||
+                 failed(views.expectLine(views.output(), "output")));
 }
 
 LogicalResult SortOp::verify() {
@@ -145,8 +146,9 @@ LogicalResult ArgsortOp::verify() {
   Views views(*this);
   if (failed(views.expectOneOfEach()))
     return failure();
-  return success(views.areGeneric() || (succeeded(views.expectKeys()) &&
-                                        succeeded(views.expectLine(views.output(), "output", indexType(getContext())))));
+  return success(views.areGeneric() ||
+                 (succeeded(views.expectKeys()) &&
+                  succeeded(views.expectLine(views.output(), "output", indexType(getContext())))));
 }
 
 LogicalResult HistogramOp::verify() {
@@ -176,10 +178,10 @@ LogicalResult SelectOp::verify() {
     return getKeepValue() ? success() : LogicalResult(emitOpError("needs a test after 'keep'"));
   Type index = indexType(getContext());
   Type element = views.input().getElementType();
-  return failure(failed(views.expectLine(views.input(), "input")) ||
-                 failed(views.expectLine(views.output(), "output", element)) ||
-                 failed(views.expectLine(views.output(count - 2), "output", element)) ||
-                 failed(views.expectCell(views.output(count - 1), "count", index)) ||
-                 failed(views.expectRegion(getKeep(), "keep", TypeRange({element, index}).take_front(getIndexed() ? 2 : 1),
-                                           IntegerType::get(getContext(), 1))));
+  return failure(
+      failed(views.expectLine(views.input(), "input")) || failed(views.expectLine(views.output(), "output", element)) ||
+      failed(views.expectLine(views.output(count - 2), "output", element)) ||
+      failed(views.expectCell(views.output(count - 1), "count", index)) ||
+      failed(views.expectRegion(getKeep(), "keep", TypeRange({element, index}).take_front(getIndexed() ? 2 : 1),
+                                IntegerType::get(getContext(), 1))));
 }

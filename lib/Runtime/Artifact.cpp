@@ -118,7 +118,8 @@ void checkRequirement(const Entry &entry, const format::Step &step, const format
 /// Whether a walk can queue something and then stop, or takes scratch.
 bool needsRehearsal(std::span<const format::Step> steps) {
   // A kernel's own plan ends by choosing between the launches of its two variants.
-  bool choosesLast = steps.size() >= 3 && steps.last(3).front().opcode() == Opcode::If && steps.last(3).front().b() == 1;
+  bool choosesLast =
+      steps.size() >= 3 && steps.last(3).front().opcode() == Opcode::If && steps.last(3).front().b() == 1;
   return std::ranges::any_of(steps.first(steps.size() - std::min<size_t>(choosesLast ? 2 : 1, steps.size())),
                              [](const format::Step &step) {
                                return step.opcode() == Opcode::Launch || step.opcode() == Opcode::For;

@@ -2,7 +2,20 @@
 
 from . import atomic as atomic
 from . import group as group
+from . import linalg as linalg
+from . import random as random
 from . import warp as warp
+from ._algorithms import argsort as argsort
+from ._algorithms import bincount as bincount
+from ._algorithms import histogram as histogram
+from ._algorithms import partition as partition
+from ._algorithms import reduce as reduce
+from ._algorithms import scan as scan
+from ._algorithms import select as select
+from ._algorithms import sort as sort
+from ._algorithms import sort_pairs as sort_pairs
+from ._algorithms import unique as unique
+from ._algorithms import unique_consecutive as unique_consecutive
 from ._arrays import Array as Array
 from ._cache import CacheInfo as CacheInfo
 from ._cache import cache_info as cache_info
@@ -12,6 +25,9 @@ from ._devices import Event as Event
 from ._devices import Stream as Stream
 from ._devices import device as device
 from ._devices import devices as devices
+from ._elementwise import gather as gather
+from ._elementwise import scatter as scatter
+from ._elementwise import transform as transform
 from ._errors import ArtifactError as ArtifactError
 from ._errors import CompileError as CompileError
 from ._errors import DeviceError as DeviceError

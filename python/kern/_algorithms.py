@@ -70,8 +70,8 @@ def reduce(
 ) -> Any:
     """Combines all elements, in C order, and gives a NumPy scalar. With `out`, of one element, nothing waits.
 
-    `op` is associative, and need not commute. `map` changes each element first. The type is `dtype`, else that of `out`,
-    else that of the mapped element, which `kern.add` and `kern.mul` widen to 64 bits for integers.
+    `op` is associative, and need not commute. `map` changes each element first. The type is `dtype`, else that of
+    `out`, else that of the mapped element, which `kern.add` and `kern.mul` widen to 64 bits for integers.
     """
     call = Operands("reduce", stream, {"x": x}, out)
     x = flattened(call.inputs[0])
@@ -216,7 +216,7 @@ def _select(call: Operands, program: _programs.Program, x: Any, parts: int, *pre
 def select(x: Any, predicate: _Function, *, stream: Stream | None = None) -> Any:
     """The elements for which `predicate` is true, in their order. It waits, to learn their number."""
     call = Operands("select", stream, {"x": x})
-    return _select(call, _programs.select, *call.lines(), 1, predicate)[0]
+    return _select(call, _programs.select, call.lines()[0], 1, predicate)[0]
 
 
 @public
@@ -224,7 +224,7 @@ def select(x: Any, predicate: _Function, *, stream: Stream | None = None) -> Any
 def partition(x: Any, predicate: _Function, *, stream: Stream | None = None) -> tuple[Any, Any]:
     """What `select` keeps, and the rest, each in its order."""
     call = Operands("partition", stream, {"x": x})
-    kept, rest = _select(call, _programs.partition, *call.lines(), 2, predicate)
+    kept, rest = _select(call, _programs.partition, call.lines()[0], 2, predicate)
     return kept, rest
 
 
@@ -244,4 +244,4 @@ def unique(x: Any, *, stream: Stream | None = None) -> Any:
 def unique_consecutive(x: Any, *, stream: Stream | None = None) -> Any:
     """The first of each run of elements that are equal by `==`."""
     call = Operands("unique_consecutive", stream, {"x": x})
-    return _select(call, _programs.unique, *call.lines(), 1)[0]
+    return _select(call, _programs.unique, call.lines()[0], 1)[0]

@@ -1,4 +1,4 @@
-"""Tries a user's operator on a few elements of the input, since one that is not associative gives a wrong answer silently."""
+"""Tries a user's operator on a few elements, since one that is not associative gives a wrong answer silently."""
 
 from __future__ import annotations
 
@@ -105,10 +105,10 @@ def _find_counter_example(call: Operands, op: Any, values: NDArray[Any]) -> tupl
     triple = max(wrong, key=lambda places: len(set(places)))
     (a, b, c), (left, right) = values[triple], results[tuple(triple)]
     return values[triple], (
-        f"kern.{call.name}: the operator `{getattr(op, '__name__', op)}` is not associative, so the result would depend "
-        f"on how the work is shared out. With a = {a!s}, b = {b!s} and c = {c!s}, op(op(a, b), c) is {left!s} but "
-        f"op(a, op(b, c)) is {right!s}. Both operands may be partial results. To change each element first, pass that "
-        f"as map=, as in kern.{call.name}(x, map=lambda v: v * v)"
+        f"kern.{call.name}: the operator `{getattr(op, '__name__', op)}` is not associative, so the result would "
+        f"depend on how the work is shared out. With a = {a!s}, b = {b!s} and c = {c!s}, op(op(a, b), c) is {left!s} "
+        f"but op(a, op(b, c)) is {right!s}. Both operands may be partial results. To change each element first, pass "
+        f"that as map=, as in kern.{call.name}(x, map=lambda v: v * v)"
     )
 
 

@@ -1,7 +1,7 @@
 """Puts elements in the bins that NumPy would, without computing in f64 on the device.
 
-NumPy compares each element with edges in floating point. The host turns those into the least element of each bin, so the
-device compares in the elements' own type.
+NumPy compares each element with edges in floating point. The host turns those into the least element of each bin, so
+the device compares in the elements' own type.
 """
 
 from __future__ import annotations
@@ -34,11 +34,11 @@ def _by_table(v: Any, low: Any, high: Any, scale: Any, starts: Any) -> Any:
     """The guess is nearly always right."""
     if not low <= v <= high:
         return -1
-    last = len(starts) - 2
+    last: Any = len(starts) - 2
     guess = min(max(i64(i32(type(scale)(_distance(v, low)) * scale)), 0), last)
     if (starts[guess] <= v) & ((v < starts[guess + 1]) | (guess == last)):
         return guess
-    first = 0
+    first: Any = 0
     while first < last:
         middle = (first + last + 1) // 2
         first, last = (middle, last) if starts[middle] <= v else (first, middle - 1)

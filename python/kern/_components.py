@@ -74,7 +74,9 @@ def _numbers(value: Any) -> Iterator[Any]:
 
 @functools.cache
 def _make(family: Any, shape: tuple[int, ...], number: np.dtype[Any]) -> Any:
-    cls: Any = type(family._label.format(*shape, dtype=short_name(number)), (family,), {"__module__": family.__module__})
+    cls: Any = type(
+        family._label.format(*shape, dtype=short_name(number)), (family,), {"__module__": family.__module__}
+    )
     _struct.define(cls, {"components": np.dtype((number, shape))}, inspect.Signature())
 
     def construct(_: type, /, *values: Any) -> Any:

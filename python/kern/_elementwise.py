@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _copies, _native
+from . import _native
 from ._devices import Stream
 from ._errors import public, unburied
 from ._operands import Operands, flattened
@@ -47,7 +47,7 @@ _gather_all, _scatter_all = WithCallbacks(_gather, "gather"), WithCallbacks(_sca
 @public
 @unburied
 def transform(fn: Callable[..., Any], /, *xs: Any, out: Any = None, stream: Stream | None = None) -> Any:
-    """`fn` of the elements at each position of arrays of one shape. The result has the type that it gives, or that of `out`."""
+    """`fn` of the elements at each position of arrays of one shape. The result has its type, or that of `out`."""
     call = Operands("transform", stream, {f"xs[{k}]": x for k, x in enumerate(xs)}, out)
     shapes = [x.shape for x in call.inputs]
     if len(set(shapes)) != 1:

@@ -199,7 +199,9 @@ class Kernel(_native.Launcher):
         function = args[0] if self._is_loop else self.function
         name = _name_of(function) if self._is_loop else self.__name__
         options = Options(*self._options[:4])
-        launch = Launch(name, function, args, kwargs, rank, group, options, self._is_method, self._is_loop, self._has_callbacks)
+        launch = Launch(
+            name, function, args, kwargs, rank, group, options, self._is_method, self._is_loop, self._has_callbacks
+        )
         if _is_in_a_class(self.function):  # Another kernel of this function, with the same bindings, may be no method.
             binding.same(binding.attribute(binding.kernel(), "_is_method"), self._is_method)
         translation = translate(launch, binding, self._rules())

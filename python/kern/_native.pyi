@@ -103,7 +103,13 @@ def pinned_bytes(device: Device, size: int) -> NDArray[np.uint8]: ...
 
 class Array:
     def __init__(
-        self, device: Device, shape: tuple[int, ...], dtype: np.dtype[Any], size: int, clear_on: Stream | None = None, pooled_on: Stream | None = None
+        self,
+        device: Device,
+        shape: tuple[int, ...],
+        dtype: np.dtype[Any],
+        size: int,
+        clear_on: Stream | None = None,
+        pooled_on: Stream | None = None,
     ) -> None:
         """Allocates `size` bytes, which are zeros if `clear_on` is given. With `pooled_on` they come from the pool."""
 
@@ -203,7 +209,9 @@ def hits() -> int:
 class Launcher:
     """The base of kernels. A subclass defines `_bind`, and `_method_attribute` if it has attributes for methods."""
 
-    def __init__(self, name: str, grouped: bool = False, table: list[Binding] | None = None, program: bool = False) -> None:
+    def __init__(
+        self, name: str, grouped: bool = False, table: list[Binding] | None = None, program: bool = False
+    ) -> None:
         """Launchers that are given the same list share their bindings. A program has no extents."""
 
     def __getitem__(self, extents: Any) -> Callable[..., None]: ...

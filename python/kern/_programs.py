@@ -154,7 +154,8 @@ def _read_result(job: _cache.Job, translation: Translation, target: str) -> np.d
         return dtype
     # The kernel has made a vector or matrix of a shape that the host had not seen.
     like = next(known for name, known in structs.items() if name.partition(",")[0] == text.partition(",")[0])
-    return np.dtype(_components.retype(like.type, tuple(map(int, re.findall(r"<(\d+)x", text))), dtype))
+    made: np.dtype[Any] = _components.retype(like.type, tuple(map(int, re.findall(r"<(\d+)x", text))), dtype).dtype
+    return made
 
 
 # The dtype of what a function gives for elements of some arrays.

@@ -7,6 +7,8 @@ half. All three are taken modulo 2^64.
 import math
 from typing import Any
 
+import numpy as np
+
 from ._language import unroll
 from ._math import add, cos, log, mul, mul_hi, sqrt
 from ._numbers import f32, f64, i32, i64, u32, u64
@@ -38,9 +40,9 @@ def _block(seed: Any, counter: Any) -> Any:
 
 def _integer(x: Any) -> Any:
     """Python's negative integers do not convert to `u64` directly."""
-    if isinstance(x, float | f32):
+    if isinstance(x, float | np.floating):
         raise TypeError("a seed or a counter must be an integer")
-    return x if isinstance(x, u64) else u64(x) if x >= 0 else u64(i64(x))
+    return x if type(x) is u64 else u64(x) if x >= 0 else u64(i64(x))
 
 
 def _is_wide(dtype: Any, narrow: Any, wide: Any) -> Any:
@@ -55,13 +57,13 @@ def _joined(low: Any, high: Any) -> Any:
 
 def _fraction(word: Any) -> Any:
     """In [0, 1), from as many leading bits as the float holds exactly."""
-    return f64(i64(word >> 11)) * 2.0**-53 if isinstance(word, u64) else f32(i32(word >> 8)) * 2.0**-24
+    return f64(i64(word >> 11)) * 2.0**-53 if type(word) is u64 else f32(i32(word >> 8)) * 2.0**-24
 
 
 def _bell(radius: Any, angle: Any) -> Any:
     """Box and Muller's transform. The logarithm's argument is never 0, and is finest where the tails come from."""
-    if isinstance(radius, u64):
-        above_zero = (f64(i64(radius >> 1)) + 0.5) * 2.0**-63
+    if type(radius) is u64:
+        above_zero: Any = (f64(i64(radius >> 1)) + 0.5) * 2.0**-63
     else:
         above_zero = (f32(i32(radius >> 1)) + 0.5) * 2.0**-31
     return sqrt(-2 * log(above_zero)) * cos(math.tau * _fraction(angle))
@@ -86,7 +88,7 @@ def normal(seed: Any, counter: Any, dtype: Any = f32) -> Any:
 
 @struct
 class Generator:
-    """One of 2^64 sequences of a seed. Each draw advances it. It is a struct, so an array can keep it between launches."""
+    """One of 2^64 sequences of a seed. Each draw advances it. An array can keep it between launches."""
 
     seed: u64
     sequence: u64 = u64(0)

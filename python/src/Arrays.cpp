@@ -194,11 +194,14 @@ void defineArrays(nb::module_ &module) {
       nb::class_<Array>(module, "Array")
           .def(
               "__init__",
-              [](Array *self, Device &device, const Sizes &shape, nb::handle dtype, size_t size, const Stream *stream, const Stream *user) {
-                new (self) Array{device, user ? allocate(kern_buffer_create_pooled, user->handle, size, shape, dtype, stream)
-                                              : allocate(kern_buffer_create, device.handle, size, shape, dtype, stream)};
+              [](Array *self, Device &device, const Sizes &shape, nb::handle dtype, size_t size, const Stream *stream,
+                 const Stream *user) {
+                new (self)
+                    Array{device, user ? allocate(kern_buffer_create_pooled, user->handle, size, shape, dtype, stream)
+                                       : allocate(kern_buffer_create, device.handle, size, shape, dtype, stream)};
               },
-              nb::arg("device"), nb::arg("shape"), nb::arg("dtype"), nb::arg("size"), nb::arg("clear_on") = nb::none(), nb::arg("pooled_on") = nb::none())
+              nb::arg("device"), nb::arg("shape"), nb::arg("dtype"), nb::arg("size"), nb::arg("clear_on") = nb::none(),
+              nb::arg("pooled_on") = nb::none())
           .def_prop_ro("device", [](const Array &self) { return nb::find(self.device); })
           .def_prop_ro("dtype", forward("dtype"))
           .def_prop_ro("shape", forward("shape"))

@@ -97,9 +97,9 @@ struct Binding {
   size_t argumentCount = 0;
   size_t viewWordCount = 0; ///< The extents and strides of all views.
 
-  nb::object module;  ///< Null until the binding is finished, after which its steps never change.
+  nb::object module;     ///< Null until the binding is finished, after which its steps never change.
   bool isAnswer = false; ///< `module` is any object, which the call returns without launching.
-  nb::object general; ///< Gives the module with the general variant. Null if `module` has that.
+  nb::object general;    ///< Gives the module with the general variant. Null if `module` has that.
 };
 
 /// Raised whenever bindings must be made anew.

@@ -246,7 +246,8 @@ int initLauncher(PyObject *object, PyObject *arguments, PyObject *keywords) {
   int grouped = 0;
   PyObject *table = Py_None;
   int program = 0;
-  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "U|pOp", const_cast<char **>(kNames), &name, &grouped, &table, &program))
+  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "U|pOp", const_cast<char **>(kNames), &name, &grouped, &table,
+                                   &program))
     return -1;
   if (table != Py_None && !PyList_Check(table))
     return PyErr_SetString(PyExc_TypeError, "the table must be a list"), -1;

@@ -40,6 +40,12 @@ def test_groups_suite():
     assert bench("groups", "transpose", "histogram", "--peers=none", "--device=cpu") == ["transpose", "histogram"]
 
 
+@pytest.mark.parametrize("device", ["cpu", "debug"])
+def test_algorithms_suite(device):
+    rows = bench("algorithms", "scan", "select", "--peers=none", "--sizes=10", f"--device={device}")
+    assert rows == ["scan 2^10", "select 2^10"]
+
+
 @pytest.mark.parametrize("device", ["opencl", "vulkan"])
 def test_portable_suite_and_its_peers(device):
     assert bench("portable", f"--device={device}") == ["saxpy", "mandelbrot", "matmul"]

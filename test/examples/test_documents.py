@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+GUIDES = ["tutorial", "algorithms", "debug", "groups"]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.MULTILINE | re.DOTALL)
 
 
@@ -17,7 +18,7 @@ def without_places(text):
     return re.sub(r'File ".*?", line \d+|\S+\.py:\d+', "PLACE", text)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/debug.md", "docs/groups.md"])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in GUIDES)])
 def test_examples_print_what_the_page_says(page, tmp_path):
     sources, outputs = zip(*EXAMPLE.findall((ROOT / page).read_text(encoding="utf-8")), strict=True)
     script = tmp_path / "tutorial.py"

@@ -24,7 +24,7 @@ target_link_libraries(kern-runtime-tests PRIVATE KernTestSupport)
 add_library(KernMockCuda SHARED MockCuda.cpp)
 set_target_properties(KernMockCuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 CXX_VISIBILITY_PRESET default
                                               LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
-add_executable(kern-cuda-driver-tests CudaTest.cpp)
+add_executable(kern-cuda-driver-tests CudaTest.cpp PoolTest.cpp)
 target_link_libraries(kern-cuda-driver-tests PRIVATE KernTestSupport KernMockCuda)
 
 set(programs kern-runtime-tests kern-cuda-driver-tests)

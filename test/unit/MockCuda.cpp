@@ -51,6 +51,7 @@ struct Event {
 };
 
 std::set<Stream *> streams;
+std::map<void *, size_t> onCard;
 float now = 0;
 
 template <typename Body>
@@ -125,8 +126,16 @@ Result cuCtxSynchronize() {
 Result cuMemGetInfo_v2(size_t *available, size_t *total) {
   return inContext([&] { *available = 1 << 19, *total = 1 << 20; });
 }
-Result cuMemAlloc_v2(void **address, size_t size) { return size > 1 << 20 ? kNoMemory : allocate(address, size); }
-Result cuMemFree_v2(void *address) { return release(address); }
+Result cuMemAlloc_v2(void **address, size_t size) {
+  size_t available = 1 << 20;
+  for (auto [start, taken] : onCard)
+    available -= taken;
+  Result result = size > available ? kNoMemory : allocate(address, size);
+  if (result == kSuccess)
+    onCard[*address] = size;
+  return result;
+}
+Result cuMemFree_v2(void *address) { return onCard.erase(address), release(address); }
 Result cuMemHostAlloc(void **address, size_t size, unsigned flags) {
   return (flags & 2) != 0 ? allocate(address, size) : kInvalid;
 }

@@ -28,7 +28,7 @@ KEYS: dict[str, Callable[[Any, int], Array]] = {
 
 @dataclass(frozen=True)
 class Work:
-    """A contestant's arrays are the inputs, then one for each expected result. A result may fill only its array's start."""
+    """A contestant's arrays are the inputs, then one for each expected result. A result may fill only its start."""
 
     name: str
     inputs: list[Array]
@@ -38,7 +38,10 @@ class Work:
     moved_bytes: int | None = None
 
     def outputs(self) -> list[Array]:
-        return [np.zeros_like(self.inputs[0] if self.name == "select" and k == 0 else x) for k, x in enumerate(self.expected)]
+        return [
+            np.zeros_like(self.inputs[0] if self.name == "select" and k == 0 else x)
+            for k, x in enumerate(self.expected)
+        ]
 
     def is_right(self, results: list[Array]) -> bool:
         if self.name == "reduce":
@@ -66,7 +69,9 @@ def _reduce(n: int, _: str) -> Work:
 def _scan(n: int, _: str) -> Work:
     x = _random(np.uint32, n)
     sums = np.cumsum(x, dtype=np.uint32)
-    return Work("scan", [x], [sums], lambda x, y: kern.scan(x, out=y), lambda x, y: np.cumsum(x, dtype=x.dtype, out=y), 8 * n)
+    return Work(
+        "scan", [x], [sums], lambda x, y: kern.scan(x, out=y), lambda x, y: np.cumsum(x, dtype=x.dtype, out=y), 8 * n
+    )
 
 
 def _is_low(v: Any) -> Any:

@@ -1,6 +1,7 @@
 """Kernels from .mlir files, compiled and launched by the package's native module just as those in Python are."""
 
 import ctypes
+import os
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ def compile_program(source: Path, program: str, target: str) -> bytes:
 def link_with_runtime(source: Path, folder: Path) -> ctypes.CDLL:
     """Builds C code against the runtime that this process has loaded."""
     runtime, path = Path(_native.__file__).with_name("lib") / "libkern-runtime.so", folder / f"{source.stem}.so"
-    run_tool("clang-22", "-O2", "-shared", "-fPIC", "-I", ROOT / "include", source, runtime, "-o", path)
+    run_tool(os.environ.get("CC", "cc"), "-O2", "-shared", "-fPIC", "-I", ROOT / "include", source, runtime, "-o", path)
     return ctypes.CDLL(str(path))
 
 

@@ -63,7 +63,9 @@ def main() -> None:
     table = dict(runpy.run_path(str(path))["table"]())
     name = options.work.replace("_", " ")
     name = name if name in table else name.split()[0]
-    limit, threads, items, groups = next((row for row in table[name] if SIZE_OF[options.work] <= row[0]), table[name][-1])
+    limit, threads, items, groups = next(
+        (row for row in table[name] if SIZE_OF[options.work] <= row[0]), table[name][-1]
+    )
     shapes = itertools.product(
         options.threads or ([threads] if device.kind == "cpu" else around(threads, 0.5, 2)),
         options.items or around(items, 0.5, 0.75, 1.25, 1.5, 2),
@@ -81,8 +83,10 @@ def main() -> None:
             print(f"{row}: {error}", file=sys.stderr)
     seconds = race({row: turn_of(entrant, device) for row, entrant in entrants.items()}, options.rounds)
     print(f'The row of "{name}" in {path.relative_to(ROOT)}, as (bytes, threads, items, groups), on {device.name}:')
-    for row in sorted(seconds, key=seconds.__getitem__):
-        print(f"{row!s:<26}{format_seconds(seconds[row])}{'   the present one' * (row[1:] == (threads, items, groups))}")
+    for timed in sorted(seconds, key=seconds.__getitem__):
+        print(
+            f"{timed!s:<26}{format_seconds(seconds[timed])}{'   the present one' * (timed[1:] == (threads, items, groups))}"
+        )
 
 
 if __name__ == "__main__":

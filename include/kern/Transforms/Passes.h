@@ -10,8 +10,9 @@ namespace kern {
 /// left, nor any function that no kernel calls.
 mlir::LogicalResult specialize(mlir::ModuleOp module);
 
-/// Replaces the algorithms of programs, the reduces, scans and votes of groups and warps, and the atomics that the target
-/// lacks, by library code. If the module has any of these, or a kernel with explicit groups, its calls are inlined. It must be concrete.
+/// Replaces the algorithms of programs, the reduces, scans and votes of groups and warps, and the atomics that the
+/// target lacks, by library code. If the module has any of these, or a kernel with explicit groups, its calls are
+/// inlined. It must be concrete.
 mlir::LogicalResult expandAlgorithms(mlir::ModuleOp module);
 
 /// Replaces each op that the target's rules or the library's define by a call of that definition, so that only

@@ -300,7 +300,8 @@ LogicalResult kern::convertGpuToLLVM(Operation *gpuModule, const LLVMLowering &l
   patterns.add<MemoryPattern<UndefinedOp>, MemoryPattern<MemLoadOp>, MemoryPattern<MemStoreOp>,
                MemoryPattern<MemAtomicOp>, MemoryPattern<kern::FenceOp>, MemoryPattern<MemLocalOp>,
                MemoryPattern<MemTableOp>, MemoryPattern<MemAddressOp>, MemoryPattern<MemRootOp>,
-               MemoryPattern<MemTrapOp>, MemoryPattern<MemPrefetchOp>, MemoryPattern<AsmOp>, MemoryPattern<ExternOp>>(converter, memory);
+               MemoryPattern<MemTrapOp>, MemoryPattern<MemPrefetchOp>, MemoryPattern<AsmOp>, MemoryPattern<ExternOp>>(
+      converter, memory);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateFuncToLLVMConversionPatterns(converter, patterns);

@@ -1,8 +1,8 @@
 """Histogram, on every target: each group counts one span in shared memory, and adds that to the result once.
 
-A group keeps several copies of each counter, and a thread uses the one of its lane. On a GPU each lane then stays in its
-own bank whatever the data, and on a CPU equal elements do not wait for each other. Bytes are counted by value, and only
-then put in bins. `items` counts the vectors that a thread has in flight.
+A group keeps several copies of each counter, and a thread uses the one of its lane. On a GPU each lane then stays in
+its own bank whatever the data, and on a CPU equal elements do not wait for each other. Bytes are counted by value, and
+only then put in bins. `items` counts the vectors that a thread has in flight.
 """
 
 import elements

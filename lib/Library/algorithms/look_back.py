@@ -1,8 +1,9 @@
 """How the groups of a single pass learn what precedes their tiles. It needs forward progress.
 
-Tiles are handed out by ticket, so a tile waits only for groups that are running. They form batches of one for each lane,
-and one round trip reads the earlier tiles of the batch and a warp's worth of earlier batches. A batch is summed as a
-fixed tree, and batches strictly from left to right, so the bits do not depend on how far back a finished prefix is found.
+Tiles are handed out by ticket, so a tile waits only for groups that are running. They form batches of one for each
+lane, and one round trip reads the earlier tiles of the batch and a warp's worth of earlier batches. A batch is summed
+as a fixed tree, and batches strictly from left to right, so the bits do not depend on how far back a finished prefix is
+found.
 
 Each cell is written once. A number shares a word with its flag, 32 bits at a time, so that relaxed atomics do. A struct
 is released by a flag of its own.

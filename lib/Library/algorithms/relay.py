@@ -16,7 +16,11 @@ _LINE_BYTES = 64
 
 def make(tiles, dtype):
     """The ticket, whether each tile has published, and its total."""
-    return kern.scratch(1, kern.i64, zeroed=True), kern.scratch(tiles, kern.u32, zeroed=True), kern.scratch(tiles, dtype)
+    return (
+        kern.scratch(1, kern.i64, zeroed=True),
+        kern.scratch(tiles, kern.u32, zeroed=True),
+        kern.scratch(tiles, dtype),
+    )
 
 
 def cores_for(tiles):

@@ -1,7 +1,7 @@
 """Scan on a CPU, with the memory traffic of a copy.
 
-A core sums a tile that fits its cache, learns what precedes it, and scans it from the cache. Meanwhile it prefetches its
-next tile, so that reading overlaps writing. Named operators run in the lanes of a warp, and a user's in one thread.
+A core sums a tile that fits its cache, learns what precedes it, and scans it from the cache. Meanwhile it prefetches
+its next tile, so that reading overlaps writing. Named operators run in the lanes of a warp, and a user's in one thread.
 """
 
 import folding

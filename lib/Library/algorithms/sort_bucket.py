@@ -177,7 +177,9 @@ def sort_bucket(spares, outputs, starts, cached, order):
         while depth > 0 and begin == end:
             i = _first_descent(outputs[0], begin, ends[depth - 1], order)
             if i < ends[depth - 1]:
-                begin, end = _ties_around(outputs[0], i, begin, ends[depth - 1], lows[depth - 1], shifts[depth - 1], order)
+                begin, end = _ties_around(
+                    outputs[0], i, begin, ends[depth - 1], lows[depth - 1], shifts[depth - 1], order
+                )
             else:
                 depth -= 1
                 begin = end = ends[depth]

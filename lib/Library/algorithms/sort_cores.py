@@ -45,14 +45,16 @@ def survey(x, table, scale, buckets, order):
 
 
 def _visit_chunk(x, table, scale, span, order, visit):
-    """Calls `visit(i, buckets)` for each batch of the group's chunk. The cells of a block are found first, in vectors."""
+    """Calls `visit(i, buckets)` for each batch of the group's chunk. A block's cells are found first, in vectors."""
     low, shift, cells = scale[0], scale[1] & 8 * scale.itemsize - 1, kern.shared(_BLOCK, kern.u32)
     begin, end = elements.span_of_group(len(x), span)
     for first in range(begin, end, _BLOCK):
         size = min(end - first, _BLOCK)
         for j in range(size):
             cells[j] = _cell_of(keys.rank(x[first + j], order), low, shift, len(table))
-        elements.in_batches(0, size, lambda j, count: visit(first + j, tuple(table[cells[j + k]] for k in range(count))))
+        elements.in_batches(
+            0, size, lambda j, count: visit(first + j, tuple(table[cells[j + k]] for k in range(count)))
+        )
 
 
 def count_chunk(x, table, scale, places, span, order):

@@ -61,7 +61,7 @@ def _find_starts(counts, starts):
 
 
 def _rank_tile(tile, size, origins, counters, shift, order, items):
-    """Lists where each key of the sorted tile comes from. The last counter of each digit is left at that digit's end."""
+    """Lists where each key of the sorted tile comes from. Each digit's last counter is left at its end."""
     t = kern.thread_id()
     first, stop = t * items, min((t + 1) * items, size)
     for digit in range(_DIGITS):

@@ -4,8 +4,8 @@ A tile publishes its count of each digit, ranks its keys, and looks back for the
 owns `items` consecutive rows of keys. The group has at least one thread for each digit.
 
 A key's place is what one atomic add on its warp's counter returns. That is stable only if colliding lanes are served in
-their order, which nothing promises. So the order is checked as the tile is written, and if it is wrong the tile is ranked
-again by ballots. A warp whose digits collide often starts with those, since colliding atomics run one at a time.
+their order, which nothing promises. So the order is checked as the tile is written, and if it is wrong the tile is
+ranked again by ballots. A warp whose digits collide often starts with those, since colliding atomics run one at a time.
 """
 
 import combiners

@@ -1,7 +1,7 @@
 """Moves a tile between global and shared memory, in rows that neighbouring threads read together.
 
-A tile is shared out in equal parts among teams. A team is a warp if that is wide enough to fill a row, and otherwise the
-whole group.
+A tile is shared out in equal parts among teams. A team is a warp if that is wide enough to fill a row, and otherwise
+the whole group.
 """
 
 import elements

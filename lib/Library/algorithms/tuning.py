@@ -8,8 +8,8 @@ name and a setting:
 - "span": the fewest elements that are worth a group of their own.
 - "counters": the most copies of each counter of a histogram, and the most bytes that copies may fill.
 
-An algorithm has rows of `(bytes, threads, items, groups)`. The first that allows an element's bytes applies, or else the
-last:
+An algorithm has rows of `(bytes, threads, items, groups)`. The first that allows an element's bytes applies, or else
+the last:
 
 - `threads` are those of a group. 0 is one warp.
 - `items` is how much a thread takes at once. Each algorithm says in what unit.

@@ -21,8 +21,8 @@ public:
         output(op.getOutputs().front()) {}
 
   LogicalResult run() {
-    return TypeSwitch<Operation *, LogicalResult>(op)
-        .Case<ReduceOp, ScanOp, SortOp, ArgsortOp, HistogramOp, SelectOp>([&](auto own) { return expand(own); });
+    return TypeSwitch<Operation *, LogicalResult>(op).Case<ReduceOp, ScanOp, SortOp, ArgsortOp, HistogramOp, SelectOp>(
+        [&](auto own) { return expand(own); });
   }
 
 private:
@@ -33,7 +33,8 @@ private:
     Abstract identity = identityFor(reduce, named);
     if (identity.is(Abstract::Kind::None))
       require(build.less(build.number(0), sizeOf(x)), "there is nothing to reduce, and the operator has no identity");
-    return call("reduce.run", {known(x), known(out), mapOf(reduce), operatorOf(reduce, named), neutral(named), identity});
+    return call("reduce.run",
+                {known(x), known(out), mapOf(reduce), operatorOf(reduce, named), neutral(named), identity});
   }
 
   LogicalResult expand(ScanOp scan) {
@@ -52,7 +53,8 @@ private:
       requireLength(to, "output");
       inPlace = build.either(inPlace, build.equal(build.make<AddressOp>(from), build.make<AddressOp>(to)));
     }
-    return call("sort.run", {tuple(sort.getInputs()), tuple(sort.getOutputs()), flag(sort.getDescending()), known(inPlace)});
+    return call("sort.run",
+                {tuple(sort.getInputs()), tuple(sort.getOutputs()), flag(sort.getDescending()), known(inPlace)});
   }
 
   LogicalResult expand(ArgsortOp sort) {
@@ -73,8 +75,8 @@ private:
     Value count = cell(select.getOutputs().back(), "count");
     if (!select.getIndexed())
       select.getKeep().addArgument(indexType(op->getContext()), op->getLoc());
-    return call("select.run",
-                {known(input), tuple(select.getOutputs().drop_back()), known(count), outline(select.getKeep(), "keep")});
+    return call("select.run", {known(input), tuple(select.getOutputs().drop_back()), known(count),
+                               outline(select.getKeep(), "keep")});
   }
 
   static Abstract none() { return Abstract::ofKind(Abstract::Kind::None); }
@@ -101,12 +103,14 @@ private:
   }
 
   Value cell(Value view, const Twine &role) {
-    require(build.equal(sizeOf(view), build.number(1)), "the " + role + " must have 1 element, but has {}", sizeOf(view));
+    require(build.equal(sizeOf(view), build.number(1)), "the " + role + " must have 1 element, but has {}",
+            sizeOf(view));
     return line(view);
   }
 
   void require(Value condition, const Twine &message, ValueRange values = {}) {
-    AssertOp::create(build.builder, build.loc, condition, (op->getName().stripDialect() + ": " + message).str(), values);
+    AssertOp::create(build.builder, build.loc, condition, (op->getName().stripDialect() + ": " + message).str(),
+                     values);
   }
 
   void requireLength(Value view, const Twine &role) {
@@ -184,10 +188,9 @@ private:
   /// The first argument is what `tuning.py` calls a target.
   LogicalResult call(StringRef name, SmallVector<Abstract> arguments) {
     const TargetDescription &target = engine.target;
-    std::vector<Abstract> limits = {libraryFunction(op->getContext(), target.tuning + ".table"),
-                                    known(build.number(target.maxGroupSize)),
-                                    known(build.number(static_cast<int64_t>(target.sharedBytes))),
-                                    known(build.number(target.warpSize))};
+    std::vector<Abstract> limits = {
+        libraryFunction(op->getContext(), target.tuning + ".table"), known(build.number(target.maxGroupSize)),
+        known(build.number(static_cast<int64_t>(target.sharedBytes))), known(build.number(target.warpSize))};
     arguments.insert(arguments.begin(), Abstract::ofItems(Abstract::Kind::Tuple, std::move(limits)));
     if (failed(interpreter.apply(libraryFunction(op->getContext(), name), arguments)))
       return failure();

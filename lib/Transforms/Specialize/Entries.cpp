@@ -32,8 +32,8 @@ FailureOr<RoutineOpInterface> Specializer::declare(InstanceOp instance, RoutineO
     IntegerAttr groupSize = instance.getGroupSizeAttr() ? instance.getGroupSizeAttr() : kernel.getGroupSizeAttr();
     routine = KernelOp::create(builder, loc, instance.getSymName(), names, mode.fast,
                                kernel.getUnchecked() || instance.getUnchecked(), mode.groupShape ? nullptr : groupSize,
-                               mode.groupShape, occupancy, kernel.hasGroups() ? 0 : instance.getRank(), nullptr, nullptr,
-                               kernel.getInternal());
+                               mode.groupShape, occupancy, kernel.hasGroups() ? 0 : instance.getRank(), nullptr,
+                               nullptr, kernel.getInternal());
   } else {
     routine = ProgramOp::create(builder, loc, instance.getSymName(), names, 0);
   }
@@ -109,8 +109,8 @@ FailureOr<KernelOp> Specializer::makeKernel(const Dispatch &request, Location lo
   unsigned indexCount = mode.groupShape ? 0 : 1;
   SmallVector<Attribute> names(indexCount, builder.getStringAttr("i"));
   nameHoles(builder.getStringAttr("x"), request.call, names);
-  auto kernel = KernelOp::create(builder, loc, entryName + "$" + sourceName(function).str(), builder.getArrayAttr(names),
-                                 mode.fast, /*unchecked=*/false, nullptr, mode.groupShape,
+  auto kernel = KernelOp::create(builder, loc, entryName + "$" + sourceName(function).str(),
+                                 builder.getArrayAttr(names), mode.fast, /*unchecked=*/false, nullptr, mode.groupShape,
                                  request.occupancy > 0 ? builder.getI64IntegerAttr(request.occupancy) : nullptr,
                                  indexCount, nullptr, nullptr, /*internal=*/true);
   symbols.insert(kernel);

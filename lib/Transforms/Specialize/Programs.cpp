@@ -13,8 +13,8 @@ Interpreter::Result Interpreter::scratch(ScratchOp op, Abstracts operands) {
   KERN_TRY(element, toType(operands[1]));
   if (!isStorable(element) || isa<ArrayType>(element))
     return error() << "the elements of scratch are numbers or structs of numbers, but this is " << spell(element);
-  return known(
-      ScratchOp::create(builder, loc, ViewType::dense(element, ShapedType::kDynamic), materialize(count), op.getZeroed()));
+  return known(ScratchOp::create(builder, loc, ViewType::dense(element, ShapedType::kDynamic), materialize(count),
+                                 op.getZeroed()));
 }
 
 LogicalResult Interpreter::dispatch(DispatchOp op) {

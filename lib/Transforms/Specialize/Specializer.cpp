@@ -105,9 +105,9 @@ FuncOp Specializer::makeFunction(Region &body, StringRef name, Location loc) {
   OpBuilder apart(module.getContext());
   auto names = map_to_vector(llvm::seq(body.getNumArguments()),
                              [&](unsigned n) -> Attribute { return apart.getStringAttr("x" + Twine(n)); });
-  auto made = FuncOp::create(apart, loc, name, apart.getArrayAttr(names),
-                             apart.getTypeArrayAttr(body.front().back().getOperandTypes()), nullptr, false, nullptr,
-                             nullptr);
+  auto made =
+      FuncOp::create(apart, loc, name, apart.getArrayAttr(names),
+                     apart.getTypeArrayAttr(body.front().back().getOperandTypes()), nullptr, false, nullptr, nullptr);
   made.getBodyRegion().takeBody(body);
   insert(made, name);
   return made;

@@ -71,7 +71,9 @@ class LiveClass(Object):
         self.is_named_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
         # Its instances are told apart by their fields alone.
         self.is_used = self.has_operands = self.is_struct or issubclass(cls, Components)
-        self.is_value = self.is_used or self.is_named_tuple or issubclass(cls, enum.Enum) or dataclasses.is_dataclass(cls)
+        self.is_value = (
+            self.is_used or self.is_named_tuple or issubclass(cls, enum.Enum) or dataclasses.is_dataclass(cls)
+        )
         self.receivers: set[str] = set()  # What its methods call their first parameter.
         self._is_named = False  # Whether code has the class itself as a value.
         self._is_watched = False

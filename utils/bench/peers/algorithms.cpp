@@ -170,7 +170,8 @@ void select_openmp(int64_t n, const uint32_t *x, uint32_t *y, int64_t *count) {
 
 void select_tbb(int64_t n, const uint32_t *x, uint32_t *y, int64_t *count) {
   auto scan = [&](const Range &range, int64_t before, bool writes) {
-    return writes ? copyLow(before, x, y, range.begin(), range.end()) : before + countLow(x, range.begin(), range.end());
+    return writes ? copyLow(before, x, y, range.begin(), range.end())
+                  : before + countLow(x, range.begin(), range.end());
   };
   *count = tbb::parallel_scan(Range(0, n, kGrain), int64_t{0}, scan, std::plus());
 }

@@ -42,7 +42,8 @@ const char *copy_cub(int repeats, int n, const uint32_t *x, uint32_t *y) {
 }
 
 const char *reduce_cub(int repeats, int n, const float *x, float *total) {
-  return repeat(repeats, [&](void *scratch, size_t &bytes) { return cub::DeviceReduce::Sum(scratch, bytes, x, total, n); });
+  return repeat(repeats,
+                [&](void *scratch, size_t &bytes) { return cub::DeviceReduce::Sum(scratch, bytes, x, total, n); });
 }
 
 const char *scan_cub(int repeats, int n, const uint32_t *x, uint32_t *y) {
@@ -73,7 +74,8 @@ const char *sort_u64_cub(int repeats, int n, const uint64_t *x, uint64_t *y) {
                 [&](void *scratch, size_t &bytes) { return cub::DeviceRadixSort::SortKeys(scratch, bytes, x, y, n); });
 }
 
-const char *sort_pairs_cub(int repeats, int n, const uint32_t *x, const uint32_t *values, uint32_t *y, uint32_t *moved) {
+const char *sort_pairs_cub(int repeats, int n, const uint32_t *x, const uint32_t *values, uint32_t *y,
+                           uint32_t *moved) {
   return repeat(repeats, [&](void *scratch, size_t &bytes) {
     return cub::DeviceRadixSort::SortPairs(scratch, bytes, x, y, values, moved, n);
   });

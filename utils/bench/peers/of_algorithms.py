@@ -18,7 +18,9 @@ from workloads import Array
 _LABELS = {"memcpy": "memcpy", "openmp": "OpenMP", "tbb": "oneTBB", "vqsort": "vqsort"}
 
 
-def from_python(label: str, call: Callable[..., Any], arrays: list[Any], work: Work, wait: Callable[[], object]) -> Entrant:
+def from_python(
+    label: str, call: Callable[..., Any], arrays: list[Any], work: Work, wait: Callable[[], object]
+) -> Entrant:
     made: list[Any] = []
 
     def run(repeats: int) -> None:
@@ -52,7 +54,7 @@ class OnCpu:
         run_tool(ROOT / "utils/install", "bench")
         os.environ.update(OMP_NUM_THREADS=str(device.compute_units), KMP_BLOCKTIME="5")
         highway, path = ROOT / "build/highway", folder / "algorithms.so"
-        flags = ["-isystem", highway / "include", "-L", highway / "lib", f"-Wl,-rpath,{highway / 'lib'}"]
+        flags = [f"-isystem{highway}/include", f"-L{highway}/lib", f"-Wl,-rpath,{highway}/lib"]
         link(path, HERE / "algorithms.cpp", *flags, "-lhwy_contrib", "-lhwy", "-ltbb")
         self._library = c.CDLL(str(path))
 

@@ -40,7 +40,9 @@ class FromC:
 
         stream, module, count = c.c_void_p(), c.c_void_p(), len(arrays)
         code = compile_program(KERNELS / "algorithms.mlir", work.name, self._device.target)
-        check(self._library.load(self._device.id.encode(), code, c.c_size_t(len(code)), c.byref(stream), c.byref(module)))
+        check(
+            self._library.load(self._device.id.encode(), code, c.c_size_t(len(code)), c.byref(stream), c.byref(module))
+        )
         described = (
             c.c_size_t(count),
             (c.c_void_p * count)(*(array._address for array in arrays)),
@@ -90,6 +92,7 @@ def verify(entrant: Entrant, work: Work, arrays: list[kern.Array]) -> None:
 class Arena:
     def __init__(self, options: Options, folder: Path) -> None:
         self.options, self.device = options, kern.device(options.device)
+        makers: dict[str, Callable[[kern.Device, Path], OnCpu | Cub]]
         makers = {} if options.peers == "none" else {"cpu": OnCpu, "cuda": Cub}
         self.peers = makers[self.device.kind](self.device, folder) if self.device.kind in makers else None
         self._from_c = None if self.device.kind == "cpu" else FromC(self.device, folder)
@@ -120,7 +123,9 @@ class Arena:
             rate, copy_rate = work.moved_bytes / seconds[ours], 8 * len(work.inputs[0]) / min(map(seconds.get, copies))  # type: ignore[type-var, operator]
             notes.append(f"{rate / 1e9:.1f} GB/s, which is {rate / copy_rate:.0%} of the fastest copy's rate")
         best = min(peers, key=seconds.__getitem__, default=None)
-        return Result(label, seconds[ours], best and best.label, best and seconds[best], ours.label, notes)
+        return Result(
+            label, seconds[ours], best.label if best else None, seconds[best] if best else None, ours.label, notes
+        )
 
 
 def run(options: Options) -> Iterator[Result]:

@@ -21,8 +21,7 @@ import numpy as np
 
 import kern
 from harness import ROOT, BenchmarkError, Options, Result, format_seconds, race, run_tool, stopwatch
-from ir_kernels import compile_file
-from kern import _native
+from ir_kernels import compile_file, link_with_runtime
 from latency import SMALL
 from workloads import EXAMPLES
 
@@ -88,11 +87,8 @@ def first_call(name: str, peers: list[str], options: Options) -> Result:
 
 
 def saxpy_from_c(device: kern.Device, x: kern.Array, y: kern.Array) -> Callable[[int], None]:
-    runtime = Path(_native.__file__).with_name("lib") / "libkern-runtime.so"
     with tempfile.TemporaryDirectory() as folder:
-        path, flags = Path(folder, "launch.so"), ["-O2", "-shared", "-fPIC", "-I", str(ROOT / "include")]
-        run_tool(os.environ.get("CC", "cc"), *flags, BENCH / "latency/launch.c", runtime, "-o", path)
-        library = c.CDLL(str(path))
+        library = link_with_runtime(BENCH / "latency/launch.c", Path(folder))
     library.load.restype = library.saxpy.restype = c.c_char_p
 
     def check(error: bytes | None) -> None:

@@ -21,7 +21,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -ffunction-sections
                     -fdata-sections)
-add_link_options(LINKER:--gc-sections)
+# The disk cache tells one build of the compiler from another by its id.
+add_link_options(LINKER:--gc-sections LINKER:--build-id)
 include_directories(${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
 

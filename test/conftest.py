@@ -1,4 +1,13 @@
-"""The options that the folders of tests share."""
+"""The options that the folders of tests share, and a disk cache that starts empty."""
+
+import os
+import shutil
+import tempfile
+
+
+def pytest_configure(config):
+    os.environ["KERN_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="kern-cache-")
+    config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
 
 
 def pytest_addoption(parser):

@@ -1,5 +1,5 @@
 /* The kern compiler: source and options go in; code and diagnostics come out. Link with libkern-compiler.
- * Every function may be called from any thread. None prints or exits. */
+ * Every function may be called from any thread. None prints or exits. fork waits for the compilations in progress. */
 #ifndef KERN_C_COMPILER_H
 #define KERN_C_COMPILER_H
 
@@ -10,6 +10,9 @@ extern "C" {
 #endif
 
 #pragma GCC visibility push(default)
+
+/* The release, such as "0.1.0". Its artifacts need a runtime that is no older. */
+const char *kern_compiler_version(void);
 
 /* One option. Both strings end with NUL, and are read only during the call.
  *
@@ -29,7 +32,8 @@ extern "C" {
  *   group-size     The threads in a group, "256", or along each of its axes, "8,32". It is the shape of a generic
  *                  kernel with explicit groups, and for one without them a hint that changes no result.
  *   defer-general  "true" leaves out the general variant of each kernel. A launch that needs one then does nothing, and
- *                  returns KERN_DEFERRED. */
+ *                  returns KERN_DEFERRED.
+ *   note           Any text, which the artifact keeps for kern_artifact_note. */
 typedef struct kern_option {
   const char *name;
   const char *value;

@@ -16,6 +16,9 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
+/* The release, such as "0.1.0". A program that also compiles must check that kern_compiler_version gives the same. */
+const char *kern_runtime_version(void);
+
 /* Errors */
 
 typedef enum kern_status {
@@ -25,7 +28,10 @@ typedef enum kern_status {
   KERN_ERROR_DEVICE = 3,        /* The device is unknown or absent, or its driver failed. */
   KERN_ERROR_OUT_OF_MEMORY = 4, /* The device works on. */
   KERN_ERROR_LAUNCH = 5,        /* The entry, extents or arguments are wrong. */
-  KERN_ERROR_KERNEL = 6         /* Queued work failed a bounds check or an assertion. The device works on. */
+  KERN_ERROR_KERNEL = 6,        /* Queued work failed a bounds check or an assertion. The device works on. */
+  KERN_INTERRUPTED = 7,         /* kern_stream_interrupt ended the launch. */
+  KERN_UNSUPPORTED = 8,         /* Nothing ran: the device has no way to do this. */
+  KERN_ERROR_CACHE = 9          /* The disk cache cannot be written. */
 } kern_status;
 
 /* Why the latest call on this thread that did not return KERN_OK failed. It lives until the next such call. */
@@ -70,6 +76,13 @@ kern_status kern_device_memory(kern_device *device, uint64_t *used, uint64_t *av
 /* The value of the compiler's `target` option that suits the device best, such as "x86-64-v3" or "sm_90". */
 const char *kern_device_target(const kern_device *device);
 
+/* Waits for the device's queued work, other libraries' too if it can, so that memory may be given back to its owner. It
+ * reports no failure. */
+void kern_device_finish(kern_device *device);
+
+/* Whether `address` is in memory that some library has allocated on the device. Only CUDA can tell. */
+bool kern_device_holds(kern_device *device, const void *address);
+
 /* Streams. The work of one stream runs in order. The CPU finishes each piece before the call that queues it returns. */
 
 typedef struct kern_stream kern_stream;
@@ -92,6 +105,19 @@ typedef void (*kern_printer)(const char *text, size_t size, void *context);
 /* Sends what the stream's kernels print to `printer`; if that is null, to stdout, as at first. `context` may be null.
  */
 void kern_stream_set_printer(kern_stream *stream, kern_printer printer, void *context);
+
+/* Ends the launch that the stream is running on the CPU or the debug device, if there is one, even within a loop that
+ * never ends. That launch returns KERN_INTERRUPTED, what it wrote is unspecified, and the stream works on. A signal
+ * handler may call this. It sends SIGURG to the threads that run the kernel, and handles that signal from then on. */
+void kern_stream_interrupt(kern_stream *stream);
+
+/* The stream's CUstream on CUDA, and otherwise null. */
+void *kern_stream_native(const kern_stream *stream);
+
+/* Each orders the stream with another library's CUstream, and waits for neither. The first holds back the stream's
+ * later work until what is queued on `native` has finished, and the second does the reverse. They need CUDA. */
+kern_status kern_stream_wait_native(kern_stream *stream, void *native);
+kern_status kern_stream_signal_native(kern_stream *stream, void *native);
 
 /* Events. An event happens when the work queued before it has finished. It never reports a kernel's failure. */
 
@@ -141,6 +167,16 @@ kern_status kern_copy_to_device(kern_stream *stream, void *destination, const vo
 
 /* Copies in stream order, then waits as kern_stream_synchronize does. */
 kern_status kern_copy_to_host(kern_stream *stream, void *destination, const void *source, size_t size);
+
+/* These two only queue the copy, so the host memory is in use until the stream has reached it. They may still wait,
+ * unless that memory is a pinned buffer of the device. */
+kern_status kern_queue_copy_to_device(kern_stream *stream, void *destination, const void *source, size_t size);
+kern_status kern_queue_copy_to_host(kern_stream *stream, void *destination, const void *source, size_t size);
+
+/* Copies between any two devices, in the order of both streams. The ranges must not overlap. Between CUDA devices it is
+ * queued. Otherwise it goes through the host, and waits for `source_stream` as kern_stream_synchronize does. */
+kern_status kern_copy_between(kern_stream *destination_stream, void *destination, kern_stream *source_stream,
+                              const void *source, size_t size);
 
 /* Queues `count` copies of the `size` bytes at the host address `pattern`, which is read only during the call. */
 kern_status kern_fill(kern_stream *stream, void *destination, const void *pattern, size_t size, size_t count);
@@ -195,6 +231,9 @@ void kern_artifact_destroy(kern_artifact *artifact);
 const char *kern_artifact_kind(const kern_artifact *artifact);
 const char *kern_artifact_target(const kern_artifact *artifact);
 
+/* The value of the compiler's option `note`; empty if there was none. */
+const char *kern_artifact_note(const kern_artifact *artifact);
+
 /* Each gives null for an index past the last. */
 const kern_entry_info *kern_artifact_entry(const kern_artifact *artifact, size_t entry);
 const kern_parameter_info *kern_artifact_parameter(const kern_artifact *artifact, size_t entry, size_t parameter);
@@ -202,7 +241,17 @@ const kern_parameter_info *kern_artifact_parameter(const kern_artifact *artifact
 /* The index of the entry called `name`. */
 kern_status kern_artifact_find(const kern_artifact *artifact, const char *name, size_t *entry);
 
-/* Modules and launches. A module is an artifact loaded on one device. */
+/* The disk cache, which processes share. It keeps bytes under a key, to which it adds the identity of the compiler
+ * beside this library. So a key is the source and the options, with a target other than "host". */
+
+/* Calls `receive` once and returns true if the cache has an undamaged entry for the key. */
+bool kern_cache_find(const void *key, size_t key_size, void (*receive)(const void *bytes, size_t size, void *context),
+                     void *context);
+
+/* A failure costs only the entry. */
+kern_status kern_cache_store(const void *key, size_t key_size, const void *bytes, size_t size);
+
+/* Modules and launches. A module is an artifact loaded on one device. Modules of equal artifacts share their code. */
 
 typedef struct kern_module kern_module;
 
@@ -244,6 +293,12 @@ typedef struct kern_argument {
  * they are empty. An extent of 0 launches nothing. */
 kern_status kern_launch(kern_stream *stream, const kern_module *module, size_t entry, const int64_t *extents,
                         size_t rank, const kern_argument *arguments, size_t argument_count);
+
+/* Queues c = alpha * a @ b + beta * c through cuBLAS, at full precision. The views have two axes and one type, and `c`
+ * overlaps neither of the others. It is KERN_UNSUPPORTED without CUDA or cuBLAS, for types other than floats, for an
+ * extent of 0 or past 2^31 - 1, and unless each view is dense along one axis and steps forward along the other. */
+kern_status kern_gemm(kern_stream *stream, double alpha, const kern_view *a, const kern_view *b, double beta,
+                      const kern_view *c);
 
 #pragma GCC visibility pop
 

@@ -1,9 +1,13 @@
 #include "kern/ABI/Artifact.h"
 
+#include <cstring>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace kern {
+
+const char *releaseVersion() { return KERN_VERSION; }
 
 std::string sealArtifact(std::span<const uint8_t> module) {
   flatbuffers::FlatBufferBuilder builder;
@@ -37,7 +41,11 @@ const format::Module *openArtifact(std::span<const uint8_t> bytes, std::string &
   flatbuffers::Verifier contents(body->data(), body->size());
   if (reinterpret_cast<uintptr_t>(body->data()) % 8 != 0 || !contents.VerifyBuffer<format::Module>(nullptr))
     return refuse("the artifact is damaged: its contents are malformed");
-  return flatbuffers::GetRoot<format::Module>(body->data());
+  const auto *module = flatbuffers::GetRoot<format::Module>(body->data());
+  if (strverscmp(module->compiler_version()->c_str(), KERN_VERSION) > 0)
+    return refuse("the artifact was made by kern " + module->compiler_version()->str() +
+                  ", but this is kern " KERN_VERSION "; upgrade kern, or compile it again");
+  return module;
 }
 
 } // namespace kern

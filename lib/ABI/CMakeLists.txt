@@ -10,4 +10,5 @@ add_custom_command(
   VERBATIM)
 
 kern_add_layer(ABI)
+set_source_files_properties(Artifact.cpp PROPERTIES COMPILE_DEFINITIONS KERN_VERSION="${PROJECT_VERSION}")
 target_sources(KernABI PRIVATE ${folder}/Artifact_generated.h)

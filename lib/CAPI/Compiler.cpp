@@ -1,6 +1,7 @@
 // kern-c/compiler.h.
 #include "kern-c/compiler.h"
 
+#include "kern/ABI/Artifact.h"
 #include "kern/Compiler/Compiler.h"
 
 #include <deque>
@@ -46,6 +47,8 @@ static void exportFindings(kern_compilation &compilation) {
                                     exportPlace(finding.place), chain.size(), chain.data()});
   }
 }
+
+const char *kern_compiler_version() { return kern::releaseVersion(); }
 
 kern_compilation *kern_compile(const void *source, size_t size, const char *name, const kern_option *options,
                                size_t option_count) {

@@ -1,6 +1,7 @@
 // The runtime's C API: handles in, statuses out, and no exception past it.
 #include "kern-c/runtime.h"
 
+#include "kern/Runtime/Cache.h"
 #include "kern/Runtime/Error.h"
 #include "kern/Runtime/Stream.h"
 
@@ -58,6 +59,8 @@ kern_status guard(const Body &body) {
 
 } // namespace
 
+const char *kern_runtime_version() { return kern::releaseVersion(); }
+
 const char *kern_last_error() { return lastError.c_str(); }
 
 const char *kern_known_kind(size_t index) { return knownKind(index); }
@@ -89,6 +92,10 @@ const char *kern_device_target(const kern_device *device) {
   return unwrap(device).backend->target.architecture.c_str();
 }
 
+void kern_device_finish(kern_device *device) { unwrap(device).backend->finish(); }
+
+bool kern_device_holds(kern_device *device, const void *address) { return unwrap(device).backend->holds(address); }
+
 kern_status kern_device_default_stream(kern_device *device, kern_stream **stream) {
   return guard([&] { *stream = reinterpret_cast<kern_stream *>(&unwrap(device).defaultStream()); });
 }
@@ -116,6 +123,18 @@ kern_status kern_stream_synchronize(kern_stream *stream) {
 
 void kern_stream_set_printer(kern_stream *stream, kern_printer printer, void *context) {
   unwrap(stream).setPrinter(printer, context);
+}
+
+void kern_stream_interrupt(kern_stream *stream) { unwrap(stream).interrupt(); }
+
+void *kern_stream_native(const kern_stream *stream) { return reinterpret_cast<const Stream *>(stream)->native(); }
+
+kern_status kern_stream_wait_native(kern_stream *stream, void *native) {
+  return guard([&] { unwrap(stream).waitForNative(native); });
+}
+
+kern_status kern_stream_signal_native(kern_stream *stream, void *native) {
+  return guard([&] { unwrap(stream).signalNative(native); });
 }
 
 kern_status kern_event_record(kern_stream *stream, kern_event **event) {
@@ -182,6 +201,19 @@ kern_status kern_copy_to_host(kern_stream *stream, void *destination, const void
   return guard([&] { unwrap(stream).copyToHost(destination, source, size); });
 }
 
+kern_status kern_queue_copy_to_device(kern_stream *stream, void *destination, const void *source, size_t size) {
+  return guard([&] { unwrap(stream).queueCopyToDevice(destination, source, size); });
+}
+
+kern_status kern_queue_copy_to_host(kern_stream *stream, void *destination, const void *source, size_t size) {
+  return guard([&] { unwrap(stream).queueCopyToHost(destination, source, size); });
+}
+
+kern_status kern_copy_between(kern_stream *destination_stream, void *destination, kern_stream *source_stream,
+                              const void *source, size_t size) {
+  return guard([&] { unwrap(destination_stream).copyFrom(unwrap(source_stream), destination, source, size); });
+}
+
 kern_status kern_fill(kern_stream *stream, void *destination, const void *pattern, size_t size, size_t count) {
   return guard([&] { unwrap(stream).fill(destination, {static_cast<const uint8_t *>(pattern), size}, count); });
 }
@@ -197,6 +229,8 @@ void kern_artifact_destroy(kern_artifact *artifact) { delete artifact; }
 const char *kern_artifact_kind(const kern_artifact *artifact) { return (*artifact)->kind(); }
 
 const char *kern_artifact_target(const kern_artifact *artifact) { return (*artifact)->architecture(); }
+
+const char *kern_artifact_note(const kern_artifact *artifact) { return (*artifact)->note(); }
 
 const kern_entry_info *kern_artifact_entry(const kern_artifact *artifact, size_t entry) {
   std::span<const Entry> entries = (*artifact)->entries();
@@ -214,8 +248,26 @@ kern_status kern_artifact_find(const kern_artifact *artifact, const char *name, 
   return guard([&] { *entry = (*artifact)->findEntry(name); });
 }
 
+bool kern_cache_find(const void *key, size_t key_size, void (*receive)(const void *bytes, size_t size, void *context),
+                     void *context) {
+  std::optional<std::string> found;
+  try {
+    found = findInCache({static_cast<const char *>(key), key_size});
+  } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): the store that follows says what is wrong.
+  }
+  if (found)
+    receive(found->data(), found->size(), context);
+  return found.has_value();
+}
+
+kern_status kern_cache_store(const void *key, size_t key_size, const void *bytes, size_t size) {
+  kern_status status = guard(
+      [&] { storeInCache({static_cast<const char *>(key), key_size}, {static_cast<const char *>(bytes), size}); });
+  return status == KERN_OK ? KERN_OK : KERN_ERROR_CACHE;
+}
+
 kern_status kern_module_load(kern_device *device, const kern_artifact *artifact, kern_module **module) {
-  return guard([&] { *module = new kern_module{std::make_shared<Module>(unwrap(device), *artifact)}; });
+  return guard([&] { *module = new kern_module{unwrap(device).load(*artifact)}; });
 }
 
 void kern_module_destroy(kern_module *module) { delete module; }
@@ -229,4 +281,9 @@ kern_status kern_launch(kern_stream *stream, const kern_module *module, size_t e
     return report(KERN_DEFERRED, "these arguments need the kernel's general variant, which the artifact leaves out; "
                                  "compile it again without defer-general");
   return status;
+}
+
+kern_status kern_gemm(kern_stream *stream, double alpha, const kern_view *a, const kern_view *b, double beta,
+                      const kern_view *c) {
+  return guard([&] { unwrap(stream).multiply(alpha, *a, *b, beta, *c); });
 }

@@ -155,10 +155,10 @@ LogicalResult ArtifactBuilder::describe(ModuleOp module) {
   return success(all_of(module.getOps<ProgramOp>(), [&](ProgramOp program) { return succeeded(addEntry(program)); }));
 }
 
-std::string ArtifactBuilder::finish(const TargetDescription &target, StringRef code) {
+std::string ArtifactBuilder::finish(const TargetDescription &target, StringRef code, const std::string &note) {
   std::vector<uint8_t> bytes(code.begin(), code.end());
-  builder.Finish(format::CreateModuleDirect(builder, target.kind.c_str(), target.architecture.c_str(), KERN_VERSION,
-                                            &bytes, &kernels, &entries, &sites));
+  builder.Finish(format::CreateModuleDirect(builder, target.kind.c_str(), target.architecture.c_str(), releaseVersion(),
+                                            &bytes, &kernels, &entries, &sites, note.c_str()));
   return sealArtifact({builder.GetBufferPointer(), builder.GetSize()});
 }
 

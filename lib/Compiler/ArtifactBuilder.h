@@ -14,7 +14,7 @@ public:
   /// The same for a module that the debug device interprets, whose kernels take all their words.
   mlir::LogicalResult describeConcrete(mlir::ModuleOp module);
 
-  std::string finish(const TargetDescription &target, llvm::StringRef code);
+  std::string finish(const TargetDescription &target, llvm::StringRef code, const std::string &note);
 
 private:
   template <typename Table>

@@ -5,7 +5,6 @@ foreach(part c cpp reflect hlsl msl glsl core)
 endforeach()
 
 kern_add_layer(Compiler MLIR LINK KernTarget ${spirv_cross})
-set_source_files_properties(ArtifactBuilder.cpp PROPERTIES COMPILE_DEFINITIONS KERN_VERSION="${PROJECT_VERSION}")
 
 add_library(kern-compiler SHARED ../CAPI/Compiler.cpp ../CAPI/Debug.cpp ../CAPI/Tools.cpp ${KERN_UNUSED_BACKENDS})
 set_source_files_properties(${KERN_UNUSED_BACKENDS} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

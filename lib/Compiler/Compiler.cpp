@@ -67,6 +67,8 @@ bool CompileOptions::set(StringRef name, StringRef value) {
     kernel = value;
   else if (name == "program" && !value.empty())
     program = value;
+  else if (name == "note")
+    note = value;
   else if (name == "argument")
     arguments.emplace_back(value);
   else if (name == "rank" && isPositive && number <= kMaxIndexRank)
@@ -213,7 +215,7 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
                                       << "kern.instance of a generic one";
   overrideKernelOptions(module, options);
   if (targetOf(module).kind == "debug" && (options.emit != "ir" || options.stage == "concrete"))
-    return compileForDebug(module, /*asText=*/options.emit != "artifact");
+    return compileForDebug(module, /*asText=*/options.emit != "artifact", options.note);
   if (options.emit == "ir")
     return printStage(module, options.stage);
 
@@ -240,7 +242,7 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
     return translateSpirv(*code, options.emit == "glsl" ? ShadingLanguage::Glsl : ShadingLanguage::Metal, module);
   if (failed(code) || options.emit != "artifact")
     return code;
-  return artifact.finish(targetOf(module), *code);
+  return artifact.finish(targetOf(module), *code, options.note);
 }
 
 std::optional<std::string> compile(StringRef source, StringRef name, const CompileOptions &options,

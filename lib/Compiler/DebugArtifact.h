@@ -6,6 +6,6 @@
 namespace kern {
 
 /// Runs the stages that the debug device needs. Gives the artifact, or with `asText` only its code, as text.
-mlir::FailureOr<std::string> compileForDebug(mlir::ModuleOp module, bool asText);
+mlir::FailureOr<std::string> compileForDebug(mlir::ModuleOp module, bool asText, const std::string &note);
 
 } // namespace kern

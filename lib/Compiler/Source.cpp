@@ -3,7 +3,6 @@
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/thread.h"
 
 using namespace mlir;
 
@@ -44,10 +43,4 @@ std::unique_ptr<llvm::MemoryBuffer> kern::prepareSource(StringRef source, String
   diagnostics << name << ':' << before.count('\n') + 1 << ": error: brackets are nested more than " << kMaxNesting
               << " deep\n";
   return nullptr;
-}
-
-void kern::runOnLargeStack(function_ref<void()> work) {
-  // Only the pages that are touched take memory.
-  constexpr unsigned kStackBytes = 256 << 20;
-  llvm::thread(std::optional(kStackBytes), work).join();
 }

@@ -176,7 +176,7 @@ bool Machine::run() {
     build(*active.back());
     start(*active.back());
   }
-  while (!active.empty()) {
+  while (!active.empty() && !*launch.isInterrupted) {
     Group *&group = active[random(active.size())];
     if (!runBurst(*group))
       return false;

@@ -1,5 +1,4 @@
 kern_add_layer(Runtime LINK KernABI Threads::Threads ${CMAKE_DL_LIBS})
-set_source_files_properties(Drivers/Debug.cpp PROPERTIES COMPILE_DEFINITIONS KERN_VERSION="${PROJECT_VERSION}")
 
 add_library(kern-runtime SHARED ${PROJECT_SOURCE_DIR}/lib/CAPI/Runtime.cpp)
 target_link_libraries(kern-runtime PRIVATE KernRuntime)

@@ -132,6 +132,25 @@ Stream &Device::defaultStream() {
   return *stream;
 }
 
+std::shared_ptr<const Module> Device::load(const std::shared_ptr<const Artifact> &artifact) {
+  // Loading is slow, and is done outside the lock. Of two threads that load one artifact, the first to end wins.
+  auto share = [&](const std::shared_ptr<const Module> &made) {
+    std::shared_ptr<const Module> known;
+    std::scoped_lock held(lock);
+    if (made)
+      std::erase_if(modules, [](const auto &entry) { return entry.second.expired(); });
+    if (auto found = modules.find(artifact->checksum()); found != modules.end())
+      known = found->second.lock();
+    if (known && *known->artifact == *artifact)
+      return known;
+    if (made)
+      modules[artifact->checksum()] = made;
+    return made;
+  };
+  std::shared_ptr<const Module> known = share(nullptr);
+  return known ? known : share(std::make_shared<Module>(*this, artifact));
+}
+
 const char *knownKind(size_t index) { return index < drivers.size() ? drivers[index].kind : nullptr; }
 
 std::deque<Device> &devicesOfKind(std::string_view kind) {

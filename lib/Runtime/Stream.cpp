@@ -100,6 +100,7 @@ bool Stream::launch(const std::shared_ptr<const Module> &module, size_t entryInd
   const Entry &entry = entries[entryIndex];
 
   std::scoped_lock held(lock);
+  interruption.isRequested.store(false, std::memory_order_relaxed);
   DefaultFloatMode mode;
   bind(*module, entry, extents, arguments);
   Pool::Lease scratch;
@@ -113,8 +114,27 @@ bool Stream::launch(const std::shared_ptr<const Module> &module, size_t entryInd
   }
   launched.insert(module);
   countWork();
-  return PlanWalk(*module, entry, registers.data())
-      .run(*queue, static_cast<StreamStatus *>(status->address), scratch.bytes());
+  auto *state = static_cast<StreamStatus *>(status->address);
+  uint64_t earlierLogWords = device.backend->sharesHostMemory ? state->logWords : 0;
+  bool ran = PlanWalk(*module, entry, registers.data()).run(*queue, state, interruption, scratch.bytes());
+  if (interruption.isRequested.load(std::memory_order_relaxed))
+    abandonLaunch(earlierLogWords);
+  return ran;
+}
+
+/// A thread may have been stopped half way through a line or a report, so the lines of the launch are dropped.
+void Stream::abandonLaunch(uint64_t earlierLogWords) {
+  auto &state = *static_cast<StreamStatus *>(status->address);
+  if (log.mapped) {
+    auto &lines = *static_cast<PrintLog *>(log.mapped->host);
+    std::fill(lines.words + std::min(earlierLogWords, kLogCapacity),
+              lines.words + std::min(state.logWords, kLogCapacity), 0);
+    lines.overflowed = earlierLogWords > kLogCapacity;
+  }
+  state.logWords = earlierLogWords;
+  if (static_cast<ErrorRecord *>(errorRecord.mapped->host)->site == 0)
+    state.failed = 0;
+  fail(KERN_INTERRUPTED, "the launch was interrupted");
 }
 
 void Stream::copyToDevice(void *destination, const void *source, size_t size) {
@@ -130,6 +150,52 @@ void Stream::copyToHost(void *destination, const void *source, size_t size) {
   if (size != 0)
     queue->copyToHost(destination, source, size);
   finishAndReport(std::move(held));
+}
+
+void Stream::queueCopyToDevice(void *destination, const void *source, size_t size) {
+  if (size == 0)
+    return;
+  std::scoped_lock held(lock);
+  countWork();
+  queue->copyToDevice(destination, source, size);
+}
+
+void Stream::queueCopyToHost(void *destination, const void *source, size_t size) {
+  if (size == 0)
+    return;
+  std::scoped_lock held(lock);
+  countWork();
+  queue->copyToHost(destination, source, size);
+}
+
+void Stream::copyFrom(Stream &other, void *destination, const void *source, size_t size) {
+  if (size == 0)
+    return;
+  {
+    std::unique_lock first(std::min(this, &other, std::less())->lock);
+    std::unique_lock second(std::max(this, &other, std::less())->lock, std::defer_lock);
+    if (this != &other)
+      second.lock();
+    countWork();
+    other.countWork();
+    if (queue->copyFrom(*other.queue, destination, source, size))
+      return;
+  }
+  constexpr size_t kPieceBytes = 16 << 20;
+  auto piece = std::make_unique_for_overwrite<std::byte[]>(std::min(size, kPieceBytes));
+  for (size_t done = 0; done < size; done += kPieceBytes) {
+    size_t length = std::min(kPieceBytes, size - done);
+    other.copyToHost(piece.get(), static_cast<const std::byte *>(source) + done, length);
+    copyToDevice(static_cast<std::byte *>(destination) + done, piece.get(), length);
+  }
+}
+
+void Stream::multiply(double alpha, const kern_view &a, const kern_view &b, double beta, const kern_view &c) {
+  std::optional<MatrixProduct> product = MatrixProduct::of(alpha, a, b, beta, c);
+  std::scoped_lock held(lock);
+  countWork();
+  if (!product || !queue->multiply(*product))
+    fail(KERN_UNSUPPORTED, device.id, " has no library that multiplies these matrices");
 }
 
 void Stream::fill(void *destination, std::span<const uint8_t> pattern, size_t count) {
@@ -156,6 +222,23 @@ void Stream::waitFor(const RecordedEvent &event) {
     return event.event->wait();
   std::scoped_lock held(lock);
   queue->waitFor(*event.event);
+}
+
+void Stream::waitForNative(void *other) {
+  std::scoped_lock held(lock);
+  if (!queue->waitForNative(other))
+    fail(KERN_UNSUPPORTED, device.id, " has no streams of other libraries");
+}
+
+void Stream::signalNative(void *other) {
+  std::scoped_lock held(lock);
+  if (!queue->signalNative(other))
+    fail(KERN_UNSUPPORTED, device.id, " has no streams of other libraries");
+}
+
+void Stream::interrupt() noexcept {
+  if (device.backend->sharesHostMemory)
+    interruption.request();
 }
 
 void Stream::synchronize() { finishAndReport(std::unique_lock(lock)); }

@@ -1,5 +1,7 @@
 #include "LLVMCodegen.h"
 
+#include "LineTables.h"
+
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -144,6 +146,8 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
   std::unique_ptr<llvm::TargetMachine> machine(backend->createTargetMachine(triple, target.processor, target.features,
                                                                             llvm::TargetOptions(), llvm::Reloc::PIC_));
 
+  if (form == CodeForm::Loadable)
+    addLineTables(kernelsOf(module), target.lines);
   llvm::LLVMContext context;
   context.setDiagnosticHandler(std::make_unique<ErrorForwarder>(module.getLoc()));
   std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(kernelsOf(module), context, "kern");

@@ -4,6 +4,7 @@
 #include "kern/Target/Backend.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -26,6 +27,8 @@ struct LLVMTarget {
   bool unrollsInPart = false;
   /// Whether a kernel that runs one thread at a time gets its loops vectorized and unrolled.
   bool tunesLoneThreads = false;
+  /// How loadable code tells its source lines.
+  mlir::LLVM::DIEmissionKind lines = mlir::LLVM::DIEmissionKind::LineTablesOnly;
 };
 
 /// The target must be registered with LLVM, and its dialects' translations with the context.

@@ -27,6 +27,9 @@ _HOMES = {
     "_elementwise": "transform gather scatter",
     "_remap": "remap",
     "_compiled": "CompiledKernel",
+    "_loaded": "LoadedKernel load",
+    "_sharing": "from_dlpack",
+    "_profile": "Profile ProfileRow profile",
     "_cache": "CacheInfo cache_info",
     "_source": "source",
     "_struct": "struct FixedArray",
@@ -39,12 +42,12 @@ _HOMES = {
         "expm1 log log2 log10 log1p erf erfc gamma lgamma where bitcast"
     ),
 }
-_SUBMODULES = ("atomic", "group", "linalg", "random", "warp")
+_SUBMODULES = ("atomic", "blas", "dask", "group", "linalg", "random", "warp")
 
 _home_of = {name: module for module, names in _HOMES.items() for name in names.split()}
 
-# `from kern import *` leaves Python's own `random` in place, and its functions, which work in kernels too.
-__all__ = sorted({*_home_of, *_SUBMODULES} - {"abs", "max", "min", "pow", "random"})
+# `from kern import *` leaves `random` and `dask` in place, and Python's own functions, which work in kernels too.
+__all__ = sorted({*_home_of, *_SUBMODULES} - {"abs", "max", "min", "pow", "random", "dask"})
 
 
 def __getattr__(name: str) -> object:

@@ -1,6 +1,8 @@
 """Data-parallel kernels for CPUs and GPUs."""
 
 from . import atomic as atomic
+from . import blas as blas
+from . import dask as dask
 from . import group as group
 from . import linalg as linalg
 from . import random as random
@@ -52,6 +54,8 @@ from ._language import const as const
 from ._language import local as local
 from ._language import typeof as typeof
 from ._language import unroll as unroll
+from ._loaded import LoadedKernel as LoadedKernel
+from ._loaded import load as load
 from ._math import abs as abs
 from ._math import acos as acos
 from ._math import acosh as acosh
@@ -132,7 +136,11 @@ from ._numbers import u8 as u8
 from ._numbers import u16 as u16
 from ._numbers import u32 as u32
 from ._numbers import u64 as u64
+from ._profile import Profile as Profile
+from ._profile import ProfileRow as ProfileRow
+from ._profile import profile as profile
 from ._remap import remap as remap
+from ._sharing import from_dlpack as from_dlpack
 from ._source import source as source
 from ._struct import FixedArray as FixedArray
 from ._struct import struct as struct

@@ -29,13 +29,18 @@ _FLAGS = const(False), const(True)
 _I64 = np.dtype(np.int64)
 
 
+def name_of_operator(op: Any) -> str:
+    """Empty unless it is one that commutes and knows its identity."""
+    return "add" if op is _math.add else _NAMED.get(canonical(builtin_name(op) or ""), "")
+
+
 class _Fold:
     """The operator of a reduce or a scan, and the type in which it works."""
 
     def __init__(self, call: Operands, x: Any, op: Any, identity: Any, map: Any, dtype: Any, out: Any) -> None:
         if not callable(op) or not (map is None or callable(map)):
             call.refuse(f"`op` and `map` must be functions, but one is {map if callable(op) else op!r}")
-        name = "add" if op is _math.add else _NAMED.get(canonical(builtin_name(op) or ""), "")
+        name = name_of_operator(op)
         if out is not None:
             call.check_out(out)
         if dtype is None and out is None:
@@ -74,6 +79,7 @@ def reduce(
     `out`, else that of the mapped element, which `kern.add` and `kern.mul` widen to 64 bits for integers.
     """
     call = Operands("reduce", stream, {"x": x}, out)
+    (out,) = call.outs
     x = flattened(call.inputs[0])
     fold = _Fold(call, x, op, identity, map, dtype, out)
     if x.size == 0 and not fold.has_identity:
@@ -100,6 +106,7 @@ def scan(
 ) -> Any:
     """The elements up to each position combined, as by `reduce`. An exclusive scan starts with the identity."""
     call = Operands("scan", stream, {"x": x}, out)
+    (out,) = call.outs
     (x,) = call.lines()
     fold = _Fold(call, x, op, identity, map, dtype, out)
     if exclusive and not fold.has_identity:
@@ -120,6 +127,7 @@ def _keys(call: Operands) -> Any:
 def sort(keys: Any, descending: bool = False, *, out: Any = None, stream: Stream | None = None) -> Any:
     """Sorts stably. -0 equals +0, NaN is the largest, and the bits of the keys are kept."""
     call = Operands("sort", stream, {"keys": keys}, out)
+    (out,) = call.outs
     keys = _keys(call)
     written = call.output(out, keys.shape, keys.dtype, [0])
     _programs.sort[()](keys, written, _FLAGS[bool(descending)], stream=call.stream)
@@ -137,15 +145,16 @@ def sort_pairs(
     stream: Stream | None = None,
 ) -> tuple[Any, Any]:
     """Sorts as `sort` does, and moves each value with its key. The result and `out` are `(keys, values)`."""
-    outs = out if isinstance(out, tuple | list) else (out, out)
+    outs: Any = out if isinstance(out, tuple | list) else (out, out)
     call = Operands("sort_pairs", stream, {"keys": keys, "values": values}, *outs)
     keys, values = _keys(call), call.inputs[1]
     if len(keys) != len(values):
         call.refuse(f"there are {len(keys)} keys, but {len(values)} values")
     if out is not None and (outs is not out or len(outs) != 2):
         call.refuse("`out` must be a pair of arrays, for the keys and for the values")
+    outs = call.outs
     first, second = (call.output(outs[k], keys.shape, call.inputs[k].dtype, [k]) for k in range(2))
-    if out is not None and may_share(*out):
+    if out is not None and may_share(*outs):
         call.refuse("the two arrays of `out` overlap")
     _programs.sort_pairs[()](keys, values, first, second, _FLAGS[bool(descending)], stream=call.stream)
     return call.result(first, outs[0]), call.result(second, outs[1])
@@ -156,6 +165,7 @@ def sort_pairs(
 def argsort(keys: Any, descending: bool = False, *, out: Any = None, stream: Stream | None = None) -> Any:
     """The positions of the keys in the order of `sort`, as `i64`."""
     call = Operands("argsort", stream, {"keys": keys}, out)
+    (out,) = call.outs
     keys = _keys(call)
     written = call.output(out, keys.shape, _I64)
     _programs.argsort[()](keys, written, _FLAGS[bool(descending)], stream=call.stream)
@@ -182,6 +192,7 @@ def _count(call: Operands, x: Any, bins: int, out: Any, *how: Any) -> Any:
 def histogram(x: Any, bins: int, range: tuple[Any, Any], *, out: Any = None, stream: Stream | None = None) -> Any:
     """Counts the elements in each of `bins` equal parts of `range`, as NumPy does. Those outside are skipped."""
     call = Operands("histogram", stream, {"x": x}, out)
+    (out,) = call.outs
     call.require_kind(0, "biuf", "numbers")
     x, bins = call.inputs[0], _bin_count(call, "bins", bins, 1)
     x = x.view(np.uint8) if x.dtype.kind == "b" else x
@@ -200,6 +211,7 @@ def histogram(x: Any, bins: int, range: tuple[Any, Any], *, out: Any = None, str
 def bincount(x: Any, n: int, *, out: Any = None, stream: Stream | None = None) -> Any:
     """Counts how often each integer from 0 to `n - 1` occurs. Others are skipped."""
     call = Operands("bincount", stream, {"x": x}, out)
+    (out,) = call.outs
     call.require_kind(0, "biu", "integers")
     return _count(call, call.inputs[0], _bin_count(call, "n", n, 0), out, None)
 

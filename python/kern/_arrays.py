@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _copies, _native
+from . import _copies, _native, _sharing
 from ._array_errors import array_errors
 from ._errors import OutOfMemoryError, public
 
@@ -97,7 +97,7 @@ class Array(_native.Array):
     @array_errors
     def __setitem__(self, key: Any, value: Any) -> None:
         target = self._select(key)
-        _copies.assign(target, _operand(value, target.dtype), None)
+        _copies.assign(target, _operand(value, target.dtype), None, queued=True)
 
     @array_errors
     def fill(self, value: Any, *, stream: Stream | None = None) -> None:
@@ -110,11 +110,12 @@ class Array(_native.Array):
     @array_errors
     def copy_from(self, source: Any, *, stream: Stream | None = None) -> None:
         """Copies a NumPy array, or an array of any device, into this one. It broadcasts and casts as np.copyto does."""
-        _copy(self, _operand(source, self.dtype), stream)
+        _copy(self, _operand(source, self.dtype, stream), stream)
 
     @array_errors
     def copy_to(self, target: Array | NDArray[Any], *, stream: Stream | None = None) -> None:
         """Copies this array into a NumPy array, or into an array of any device."""
+        target = _sharing.own_kind(target, stream)
         if not isinstance(target, Array | np.ndarray):
             raise TypeError(f"copy_to takes a kern array or a NumPy array, but got {type(target).__name__}")
         if isinstance(target, np.ndarray) and not target.flags.writeable:
@@ -169,6 +170,29 @@ class Array(_native.Array):
 
     def __deepcopy__(self, memo: object) -> Array:
         return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self.device).array, (self.device, self.numpy())
+
+    # Sharing with other libraries
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _sharing.dlpack_device(self.device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """On CUDA, the consumer's `stream` waits for the work of kern's current one."""
+        return _sharing.to_dlpack(self, stream, max_version, dl_device, copy)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return _sharing.to_cuda_interface(self)
 
     # `a[k]` is a view even of one element, so it must stand for that element where Python wants a value.
 
@@ -252,8 +276,9 @@ def _element_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return _native.to_native(dtype)
 
 
-def _operand(value: Any, dtype: np.dtype[Any] | None) -> Array | NDArray[Any]:
+def _operand(value: Any, dtype: np.dtype[Any] | None, stream: Stream | None = None) -> Array | NDArray[Any]:
     """`value` as an array of either kind. Python's own values become `dtype`, by NumPy's rules."""
+    value = _sharing.own_kind(value, stream)
     if isinstance(value, Array):
         return value
     if type(value) is not np.ndarray and "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray):
@@ -279,7 +304,7 @@ def _require_numbers(value: Any) -> None:
 def _copy(target: Array | NDArray[Any], source: Array | NDArray[Any], stream: Stream | None) -> None:
     if not np.can_cast(source.dtype, target.dtype, "same_kind"):
         raise TypeError(f"cannot copy an array of {source.dtype} into one of {target.dtype}; cast it with .astype()")
-    _copies.assign(target, source, stream)
+    _copies.assign(target, source, stream, queued=True)
 
 
 def _layout(shape: Any, dtype: DTypeLike) -> tuple[tuple[int, ...], np.dtype[Any], int]:
@@ -325,7 +350,7 @@ def full(device: Device, shape: Shape, value: Any, dtype: DTypeLike | None, stre
 
 def from_data(device: Device, data: Any, dtype: DTypeLike | None, stream: Stream | None) -> Array:
     element = None if dtype is None else _element_type(np.dtype(dtype))
-    source = _operand(data, element)
+    source = _operand(data, element, stream)
     result = empty(device, source.shape, source.dtype if element is None else element)
     _copies.assign(result, source, stream, fresh=True)
     return result

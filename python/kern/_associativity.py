@@ -46,12 +46,17 @@ def _sample(k: int, samples: Any, x: Any, map: Any) -> None:
     samples[k] = item if map is None else map(item)
 
 
+def _combine(op: Any, lefts: Any, i: int, rights: Any, j: int) -> Any:
+    """The operator may change its operands, so it gets copies."""
+    left, right = lefts[i], rights[j]
+    return op(left, right)
+
+
 def _try(index: Any, results: Any, values: Any, op: Any) -> None:
     i, j, k = index
-    a, b, c, both = values[i], values[j], values[k], results[i, j, k]
-    both[0], both[1] = op(a, b), op(b, c)
-    a, c, left, right = values[i], values[k], both[0], both[1]
-    both[0], both[1] = op(left, c), op(a, right)
+    both = results[i, j, k]
+    both[0], both[1] = _combine(op, values, i, values, j), _combine(op, values, j, values, k)
+    both[0], both[1] = _combine(op, both, 0, values, k), _combine(op, values, i, both, 1)
 
 
 _take_samples, _try_triples = WithCallbacks(_sample, "map"), WithCallbacks(_try, "op")

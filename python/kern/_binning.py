@@ -35,7 +35,7 @@ def _by_table(v: Any, low: Any, high: Any, scale: Any, starts: Any) -> Any:
     if not low <= v <= high:
         return -1
     last: Any = len(starts) - 2
-    guess = min(max(i64(i32(type(scale)(_distance(v, low)) * scale)), 0), last)
+    guess: Any = min(max(i64(i32(type(scale)(_distance(v, low)) * scale)), 0), last)
     if (starts[guess] <= v) & ((v < starts[guess + 1]) | (guess == last)):
         return guess
     first: Any = 0

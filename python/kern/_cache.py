@@ -1,20 +1,24 @@
-"""The memory cache of compiled kernels. Its key is the target and the generic IR, which holds all the rest."""
+"""Compiled kernels, in memory and on disk. The key is the target and the generic IR, which holds all the rest."""
 
 from __future__ import annotations
 
+import marshal
 import os
 import threading
+import time
+import warnings
 from collections import OrderedDict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from . import _diagnostics, _native
-from ._errors import CompileError, public
+from ._errors import CompileError, PerformanceWarning, public
 
 if TYPE_CHECKING:
     from ._native import Diagnostic
 
 _MOST_ENTRIES = 4096
+_MARSHAL_FORMAT = 4
 
 
 @public
@@ -39,7 +43,7 @@ class Compilation:
     def __init__(self, job: Job, target: str) -> None:
         self.job, self.target = job, target
         self.lock = threading.RLock()
-        self.warnings: Sequence[Diagnostic] = ()  # For whoever caused the compile to take.
+        self.warnings: Sequence[tuple[str, str, int]] = ()  # For whoever caused the compile to take.
         self._artifacts: dict[bool, bytes] = {}
         self._modules: dict[tuple[_native.Device, bool], _native.Module] = {}
 
@@ -50,12 +54,24 @@ class Compilation:
         """Unless it is whole, it lacks the general variant, which most programs never need."""
         with self.lock:
             if whole not in self._artifacts:
-                options = {} if whole else {"defer-general": "true"}
-                self._artifacts[whole], diagnostics = _compile(self.job, self.target, options)
-                if not whole:
-                    self.warnings = diagnostics
-                    _count(self.job, "compiles")
+                self._obtain(whole)
             return self._artifacts[whole]
+
+    def _obtain(self, whole: bool) -> None:
+        job = self.job
+        # "host" means something else to each machine that shares the folder.
+        target = self.target.replace("host", _native.Device("cpu").target) if "host" in self.target else self.target
+        key = f"{(target, job.entry, job.is_program, whole)!a}\n{job.source}".encode()
+        if stored := _native.find_in_cache(key):
+            self._artifacts[whole], found = marshal.loads(stored)
+        else:
+            self._artifacts[whole], diagnostics = _compile(job, self.target, {} if whole else {"defer-general": "true"})
+            found = [*_diagnostics.warnings_in(diagnostics)]
+        if not whole:
+            self.warnings = found
+            _count(job, "disk_hits" if stored else "compiles")
+        if not stored:
+            _store(key, marshal.dumps((self._artifacts[whole], found), _MARSHAL_FORMAT))
 
     def module(self, device: _native.Device, whole: bool = False) -> _native.Module:
         with self.lock:
@@ -63,15 +79,16 @@ class Compilation:
                 self._modules[device, whole] = _native.Module(device, self.artifact(whole))
             return self._modules[device, whole]
 
-    def take_warnings(self) -> Sequence[Diagnostic]:
+    def take_warnings(self) -> Sequence[tuple[str, str, int]]:
         with self.lock:
-            warnings, self.warnings = self.warnings, ()
-            return warnings
+            taken, self.warnings = self.warnings, ()
+            return taken
 
 
 _lock = threading.Lock()
 _compilations: OrderedDict[tuple[Job, str], Compilation] = OrderedDict()
-_counts = {"compiles": 0, "memory_hits": 0}
+_counts = {"compiles": 0, "memory_hits": 0, "disk_hits": 0}
+_has_warned = False
 
 
 def _count(job: Job, what: str) -> None:
@@ -79,9 +96,19 @@ def _count(job: Job, what: str) -> None:
         _counts[what] += job.is_counted
 
 
+def _store(key: bytes, value: bytes) -> None:
+    global _has_warned
+    if (problem := _native.store_in_cache(key, value)) and not _has_warned:
+        _has_warned = True
+        advice = "each process compiles its kernels again. KERN_CACHE_DIR names another folder"
+        warnings.warn(f"{problem}; {advice}", PerformanceWarning, stacklevel=1)
+
+
 def _compile(job: Job, target: str, options: dict[str, str]) -> tuple[bytes, Sequence[Diagnostic]]:
     pairs = [("target", target), ("program" if job.is_program else "kernel", job.entry), *options.items()]
+    start = time.perf_counter()
     output, diagnostics = _native.compile(job.source.encode(), "<kern>", pairs)
+    _native.announce((job.entry, "compile", None, threading.get_ident(), start, time.perf_counter()))
     if output is None:
         _diagnostics.report(diagnostics)
         raise CompileError(f"the compiler gave no code for `{job.entry}`, and no reason")
@@ -123,7 +150,7 @@ def clear() -> None:
 @public
 def cache_info() -> CacheInfo:
     """How many specializations this process has compiled, and how often it found one in a cache."""
-    return CacheInfo(_counts["compiles"], _counts["memory_hits"] + _native.hits(), 0)
+    return CacheInfo(_counts["compiles"], _counts["memory_hits"] + _native.hits(), _counts["disk_hits"])
 
 
 def _after_fork() -> None:

@@ -29,25 +29,52 @@ def stream_of(device: Any, stream: _native.Stream | None) -> Any:
     return _native.current_stream(device) or device.default_stream
 
 
-def assign(target: AnyArray, source: AnyArray, stream: _native.Stream | None, fresh: bool = False) -> None:
-    """`target[...] = source`, where one at least is a device array. It waits if elements leave a device.
+def settle(array: AnyArray, stream: _native.Stream | None) -> None:
+    """Waits until the host may touch an array, which a queued copy may be using if it is pinned."""
+    if (device := _native.pinned_by(array)) is not None and not device._shares_host_memory:
+        stream_of(device, stream).synchronize()
 
-    `fresh` says that the target is a new allocation, so the gaps between its fields hold nothing.
+
+def assign(
+    target: AnyArray, source: AnyArray, stream: _native.Stream | None, fresh: bool = False, queued: bool = False
+) -> None:
+    """`target[...] = source`, where one at least is a device array. It waits if elements reach the host.
+
+    `fresh` says that the target is a new allocation, so the gaps between its fields hold nothing. With `queued`, a copy
+    to or from pinned memory need not have finished.
     """
     check_stream(stream, [array.device for array in (target, source) if isinstance(array, _native.Array)])
     _require_broadcast(source.shape, target.shape)
+    if isinstance(target, _native.Array) and target._read_only:
+        raise ValueError("the array is read-only")
+    if isinstance(target, _native.Array) and isinstance(source, _native.Array) and target.device is source.device:
+        return _within_device(target, source, stream_of(source.device, stream), fresh)
+    if _moves_whole(target, source, fresh) and _cross_whole(target, source, stream, queued):
+        return
+    settle(target, stream)
+    settle(source, stream)
     if isinstance(source, _native.Array):
-        if isinstance(target, _native.Array) and target.device is source.device:
-            return _within_device(target, source, stream_of(source.device, stream), fresh)
-        outgoing = stream_of(source.device, stream)
-        if source._host is None and isinstance(target, np.ndarray) and _moves_whole(target, source, fresh):
-            return source._download(outgoing, target)
-        source = _read(source, outgoing)
+        source = _read(source, stream_of(source.device, stream))
     host = target if isinstance(target, np.ndarray) else target._host
     if host is not None:
         cast_into(host, source)
     elif isinstance(target, _native.Array):
         _write(target, source, stream_of(target.device, stream), fresh)
+
+
+def _cross_whole(target: AnyArray, source: AnyArray, stream: _native.Stream | None, queued: bool) -> bool:
+    """Copies one block of bytes to or from a device's own memory, if that is what the arrays ask for."""
+    homes = [array.device for array in (target, source) if isinstance(array, _native.Array) and array._host is None]
+    if isinstance(target, _native.Array) and isinstance(source, _native.Array):
+        if len(homes) == 2:
+            _native.copy_between(stream_of(homes[0], stream), target, stream_of(homes[1], stream), source)
+        return len(homes) == 2
+    pinner = _native.pinned_by(target) or _native.pinned_by(source)
+    if not homes or pinner not in (None, homes[0]):
+        return False
+    copy: Any = _native.upload if isinstance(target, _native.Array) else _native.download
+    copy(stream_of(homes[0], stream), target, source, queued and pinner is not None)
+    return True
 
 
 def _require_broadcast(source: tuple[int, ...], target: tuple[int, ...]) -> None:
@@ -135,7 +162,7 @@ def _read(source: _native.Array, stream: _native.Stream) -> NDArray[Any]:
         _within_device(packed, source, stream, fresh=True)
         source = packed
     values = np.empty(source.shape, source.dtype)
-    source._download(stream, values)
+    _native.download(stream, values, source, False)
     return values
 
 
@@ -146,12 +173,12 @@ def _write(target: _native.Array, source: NDArray[Any], stream: _native.Stream, 
         cast_into(packed, source)
         source = packed
     if _moves_whole(target, source, fresh):
-        target._upload(stream, source)
+        _native.upload(stream, target, source, False)
     elif source.size == 1 and target._dense and (fresh or not _has_gaps(target.dtype)):
-        target._fill(stream, source.tobytes())
+        _native.fill(stream, target, source.tobytes())
     elif target.size != 0:
         arrived = _allocate(target, source.shape[max(source.ndim - target.ndim, 0) :], source.dtype)
-        arrived._upload(stream, source)
+        _native.upload(stream, arrived, source, False)
         _within_device(target, arrived, stream, fresh)
 
 

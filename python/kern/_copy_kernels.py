@@ -11,12 +11,10 @@ from ._kernel import internal_kernel
 _MAX_RANK = 8
 
 
-@internal_kernel
 def _copy(index: Any, target: Any, source: Any) -> None:
     target[index] = source[index]
 
 
-@internal_kernel
 def _copy_eight_axes(index: Any, target: Any, source: Any) -> None:
     shape = target.shape
     index, h = divmod(index, shape[7])
@@ -27,6 +25,9 @@ def _copy_eight_axes(index: Any, target: Any, source: Any) -> None:
     index, c = divmod(index, shape[2])
     a, b = divmod(index, shape[1])
     target[a, b, c, d, e, f, g, h] = source[a, b, c, d, e, f, g, h]
+
+
+_copy_few, _copy_many = internal_kernel(_copy, "copy"), internal_kernel(_copy_eight_axes, "copy")
 
 
 class _Axis(NamedTuple):
@@ -79,7 +80,7 @@ def _launch(target: _native.Array, source: _native.Array, axes: list[_Axis], str
     if len(axes) > 3:
         axes = [_Axis(1, 0, 0)] * (_MAX_RANK - len(axes)) + axes
     shape, target_strides, source_strides = zip(*axes, strict=True)
-    launch = _copy[shape] if len(axes) <= 3 else _copy_eight_axes[math.prod(shape)]
+    launch = _copy_few[shape] if len(axes) <= 3 else _copy_many[math.prod(shape)]
     launch(
         target._window(0, shape, target_strides, target.dtype),
         source._window(0, shape, source_strides, source.dtype),

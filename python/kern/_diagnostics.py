@@ -19,15 +19,19 @@ _registries: dict[str, dict[Any, Any]] = {}  # For each file, the warnings that 
 
 
 def report(diagnostics: Sequence[Diagnostic]) -> None:
-    """Raises the first error. If there is none, gives the warnings."""
+    """Raises the first error, if there is one."""
     for index, error in enumerate(diagnostics):
         if error.severity == "error":
             frames = _frames(error)
             raise CompileError(error.message, frames, _notes(diagnostics[index + 1 :], frames))
+
+
+def warnings_in(diagnostics: Sequence[Diagnostic]) -> Iterator[tuple[str, str, int]]:
+    """The arguments of `warn` for each."""
     for warning in diagnostics:
         if warning.severity == "warning":
             place = (_frames(warning) or [Frame("<kernel>", 0)])[-1]
-            warn(warning.message, place.file, place.line)
+            yield warning.message, place.file, place.line
 
 
 def warn(message: str, file: str, line: int) -> None:

@@ -11,7 +11,7 @@ from . import _native
 from ._devices import Stream
 from ._errors import public, unburied
 from ._operands import Operands, flattened
-from ._programs import WithCallbacks, result_type
+from ._programs import WithCallbacks, call_on_copies, result_type
 
 _MOST_AXES = 3
 
@@ -29,7 +29,7 @@ def _place(shape: Any, i: Any) -> Any:
 
 def _transform(index: Any, out: Any, fn: Any, *xs: Any) -> None:
     place = _place(out.shape, index) if out.ndim > _MOST_AXES else index
-    out[place] = fn(*(x[place] for x in xs))
+    out[place] = call_on_copies(fn, tuple(x[place] for x in xs))
 
 
 def _gather(i: int, out: Any, x: Any, indices: Any) -> None:
@@ -49,6 +49,7 @@ _gather_all, _scatter_all = WithCallbacks(_gather, "gather"), WithCallbacks(_sca
 def transform(fn: Callable[..., Any], /, *xs: Any, out: Any = None, stream: Stream | None = None) -> Any:
     """`fn` of the elements at each position of arrays of one shape. The result has its type, or that of `out`."""
     call = Operands("transform", stream, {f"xs[{k}]": x for k, x in enumerate(xs)}, out)
+    (out,) = call.outs
     shapes = [x.shape for x in call.inputs]
     if len(set(shapes)) != 1:
         call.refuse(f"it takes one or more arrays of one shape, but their shapes are {shapes}")
@@ -70,6 +71,7 @@ def transform(fn: Callable[..., Any], /, *xs: Any, out: Any = None, stream: Stre
 def gather(x: Any, indices: Any, *, out: Any = None, stream: Stream | None = None) -> Any:
     """`x[indices]`. An index that is negative or too large is a `KernelError`."""
     call = Operands("gather", stream, {"x": x, "indices": indices}, out)
+    (out,) = call.outs
     x, indices = call.lines()
     call.require_kind(1, "iu", "integers")
     written = call.output(out, indices.shape, x.dtype, [1])
@@ -82,6 +84,7 @@ def gather(x: Any, indices: Any, *, out: Any = None, stream: Stream | None = Non
 def scatter(x: Any, indices: Any, out: Any, *, stream: Stream | None = None) -> Any:
     """`out[indices] = x`, and returns `out`. No index may occur twice. One that is out of bounds is a `KernelError`."""
     call = Operands("scatter", stream, {"x": x, "indices": indices}, out)
+    (out,) = call.outs
     x, indices = call.lines()
     call.require_kind(1, "iu", "integers")
     call.check_out(out)
@@ -92,4 +95,4 @@ def scatter(x: Any, indices: Any, out: Any, *, stream: Stream | None = None) -> 
         call.refuse(f"`out` of {out.dtype} cannot hold elements of {x.dtype}")
     x, indices = (call.copy(array) if _native.overlap(array, out) else array for array in (x, indices))
     _scatter_all[len(x)](out, x, indices, stream=call.stream)
-    return out
+    return call.as_given(out)

@@ -12,7 +12,7 @@ from types import CodeType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self, overload
 
 from . import _cache, _diagnostics, _native, _remap, _source
-from ._compiled import CompiledKernel
+from ._compiled import CompiledKernel, describe_call
 from ._devices import Device, Stream, launch_device
 from ._errors import CompileError, LaunchError, public, unburied
 
@@ -59,7 +59,8 @@ class _History:
     def add(self, compilation: _cache.Compilation, facts: dict[str, str], code: CodeType | None) -> None:
         if (warnings := compilation.take_warnings()) and not self._has_warned:
             self._has_warned = True
-            _diagnostics.report(warnings)
+            for warning in warnings:
+                _diagnostics.warn(*warning)
         if len(self._facts) >= _TOO_MANY_SPECIALIZATIONS:
             return
         self._facts[hash(compilation.job)] = facts
@@ -109,6 +110,11 @@ class Kernel(_native.Launcher):
     def __repr__(self) -> str:
         return f"<kernel {getattr(self, '__qualname__', self.__name__)}>"
 
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        from ._pickling import reduce_kernel
+
+        return reduce_kernel(self)
+
     def __copy__(self) -> Self:
         return self
 
@@ -149,14 +155,14 @@ class Kernel(_native.Launcher):
 
     def _compile(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], target: object, rank: int, group: tuple[int, ...] | None
-    ) -> tuple[_cache.Job, str]:
-        """Gives the job, and the target's name."""
+    ) -> tuple[_cache.Job, str, Callable[[], str]]:
+        """Gives the job, the target's name, and what writes the note for a saved artifact."""
         if not isinstance(target, str | None):
             raise TypeError(f'`target` must be a name such as "host" or "sm_90", and not {target!r}')
         job, translation = self._translate(_native.Binding(len(args), tuple(kwargs)), args, kwargs, rank, group)
         compilation = _cache.find(job, target or launch_device(translation.arrays, None).target)
         self._note(compilation, translation, args)
-        return job, compilation.target
+        return job, compilation.target, functools.partial(describe_call, self.function, *translation.inputs)
 
     def _method_attribute(self, instance: object, name: str) -> Any:
         if name == "options":
@@ -301,9 +307,15 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     return _decorate(Kernel, function, options)
 
 
-def internal_kernel(function: Callable[..., Any]) -> Kernel:
+class _InternalWithGroups(_Internal):
+    _grouped = True
+
+
+def internal_kernel(function: Callable[..., Any], name: str, grouped: bool = False, fast_math: bool = False) -> Kernel:
     """One of kern's own. It is unchecked, follows no user's rules, gives no warnings and is not counted."""
-    return _Internal(function, _Options(checks=False))
+    made = (_InternalWithGroups if grouped else _Internal)(function, _Options(fast_math, checks=False))
+    made.__name__ = name
+    return made
 
 
 @public

@@ -70,6 +70,7 @@ class Device:
     def _shares_host_memory(self) -> bool: ...
     @property
     def _has_default_stream(self) -> bool: ...
+    def _holds(self, address: int) -> bool: ...
     def supports(self, feature: str) -> bool: ...
     def memory_info(self) -> tuple[int, int, int]: ...
     def trim(self) -> None: ...
@@ -78,6 +79,14 @@ class Stream:
     def __init__(self, device: Device, default: bool) -> None: ...
     @property
     def device(self) -> Any: ...
+    @property
+    def _key(self) -> int:
+        """Tells it from other streams, in a profile."""
+
+    @property
+    def _native(self) -> int: ...
+    def _wait_native(self, other: int) -> None: ...
+    def _signal_native(self, other: int) -> None: ...
     def synchronize(self) -> None: ...
     def _wait(self, event: Event) -> None: ...
 
@@ -100,6 +109,10 @@ def overlap(one: Array | NDArray[Any], other: Array | NDArray[Any]) -> bool:
 
 def is_aligned(array: Array | NDArray[Any]) -> bool: ...
 def pinned_bytes(device: Device, size: int) -> NDArray[np.uint8]: ...
+def pinned_by(array: object) -> Any:
+    """The device that has pinned a NumPy array's memory, or None."""
+
+class _Pinned: ...
 
 class Array:
     def __init__(
@@ -134,6 +147,8 @@ class Array:
     @property
     def _dense(self) -> bool: ...
     @property
+    def _read_only(self) -> bool: ...
+    @property
     def _host(self) -> NDArray[Any] | None:
         """The same memory as a NumPy array, if the device shares the host's."""
 
@@ -143,19 +158,59 @@ class Array:
     def _window(self, offset: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: np.dtype[Any]) -> Self:
         """Any view within the allocation. The offset is in bytes, from the first element."""
 
-    def _upload(self, stream: Stream, source: NDArray[Any]) -> None:
-        """This and the next two need dense arrays, of one size in bytes."""
+def upload(stream: Stream, target: Array, source: NDArray[Any], queued: bool) -> None:
+    """This and the next three need dense arrays, of one size in bytes."""
 
-    def _download(self, stream: Stream, target: NDArray[Any]) -> None: ...
-    def _fill(self, stream: Stream, pattern: bytes) -> None: ...
+def download(stream: Stream, target: NDArray[Any], source: Array, queued: bool) -> None: ...
+def copy_between(incoming: Stream, target: Array, outgoing: Stream, source: Array) -> None: ...
+def fill(stream: Stream, target: Array, pattern: bytes) -> None: ...
+def gemm(stream: Stream, alpha: float, a: Array, b: Array, beta: float, c: Array) -> bool:
+    """Whether the device's library took it."""
+
+# Other libraries' memory
+
+def adopt(
+    kind: type[Array],
+    device: Device,
+    address: int,
+    shape: Sequence[int],
+    strides: Sequence[int],
+    dtype: np.dtype[Any],
+    read_only: bool,
+    owner: object,
+) -> Any:
+    """An array that keeps `owner` until the device's work has finished."""
+
+def read_capsule(capsule: object) -> tuple[int, list[int], list[int], tuple[int, int, int], bool, object]:
+    """Consumes a DLPack capsule: the address, shape, strides in elements, type, whether it is read-only, and owner."""
+
+def lend(array: Array, type_code: int, device_type: int, ordinal: int) -> Any:
+    """An object whose `__dlpack__` describes the array."""
+
+# Profiles
+
+def listen(spans: list[Any], all_threads: bool) -> None:
+    """From now on each piece of work adds its name, category, device, stream's key and two events to the list."""
+
+def stop_listening(spans: list[Any]) -> None: ...
+def announce(span: object) -> None: ...
+
+# Artifacts
+
+def describe_artifact(artifact: bytes) -> tuple[str, str, str, list[tuple[str, int, tuple[int, ...], list[str]]]]:
+    """The kind, the target, the note, and each entry's name, rank, shape of group and parameters."""
+
+def find_in_cache(key: bytes) -> bytes | None: ...
+def store_in_cache(key: bytes, value: bytes) -> str | None:
+    """Why it failed, if it did."""
 
 # Launching
 
 @final
 class Module:
-    """An artifact with one entry, loaded on a device."""
+    """One entry of an artifact, loaded on a device."""
 
-    def __init__(self, device: Device, artifact: bytes) -> None: ...
+    def __init__(self, device: Device, artifact: bytes, entry: int = 0) -> None: ...
 
 Layout: TypeAlias = Literal["dense", "rows", "strided"]
 
@@ -180,6 +235,8 @@ class Binding:
     def entry(self, register: int, key: object) -> int: ...
     def cell(self, register: int, index: int) -> int: ...
     def type_of(self, register: int) -> int: ...
+    def imported(self, register: int, convert: Callable[[Any, Any], object]) -> int:
+        """`convert(value, stream)`, which is an array. The launch then waits for its work."""
 
     # Guards
     def same(self, register: int, value: object) -> None: ...

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from . import _arrays, _copies, _native
+from . import _arrays, _copies, _native, _sharing
 from ._copies import AnyArray
 from ._devices import Stream, launch_device
 from ._errors import LaunchError
@@ -22,11 +22,13 @@ class Operands:
 
     def __init__(self, name: str, stream: Stream | None, inputs: dict[str, Any], *outputs: Any) -> None:
         self.name = name
-        self.inputs = given = [*inputs.values()]
         self._labels = inputs
         if stream is not None and not isinstance(stream, Stream):
             self.refuse(f"stream={stream!r} is no stream; make one with device.stream()")
-        self.device = launch_device((*given, *outputs), stream)
+        self.inputs = given = [_sharing.own_kind(x, stream) for x in inputs.values()]
+        self.outs = [_sharing.own_kind(out, stream) for out in outputs]
+        self._given_outs = outputs
+        self.device = launch_device((*given, *self.outs), stream)
         self.stream: Stream = _copies.stream_of(self.device, stream)
         self.returns_numpy = True
         for position, x in enumerate(given):
@@ -65,10 +67,9 @@ class Operands:
         return copy
 
     def check_out(self, out: Any, shape: tuple[int, ...] | None = None) -> None:
-        if not isinstance(out, _native.Array):
-            _native.classify(out, f"kern.{self.name}: `out`")
-            if not out.flags.writeable:
-                self.refuse("`out` is read-only")
+        _native.classify(out, f"kern.{self.name}: `out`")
+        if out._read_only if isinstance(out, _native.Array) else not out.flags.writeable:
+            self.refuse("`out` is read-only")
         if shape is not None and out.shape != shape:
             self.refuse(f"`out` must have the shape {shape}, but has {out.shape}")
 
@@ -91,13 +92,20 @@ class Operands:
         if out is not None:
             if written is not out:
                 _copies.assign(out, written, self.stream)
-            return out
+            return self.as_given(out)
         if not self.returns_numpy:
             return written
         if written._host is None:
             return written.numpy(stream=self.stream)
         self.stream.synchronize()
         return written._host
+
+    def as_given(self, out: Any) -> Any:
+        """One of `outs` as the caller passed it. Another library knows nothing of the stream, so that is waited for."""
+        given = next(given for own, given in zip(self.outs, self._given_outs, strict=True) if own is out)
+        if given is not out:
+            self.stream.synchronize()
+        return given
 
     def head(self, written: _arrays.Array, count: int) -> Any:
         """The result, if only that many elements were written."""

@@ -133,9 +133,17 @@ def first_of(x: Any) -> Any:
     return x[tuple(0 for _ in range(x.ndim))]
 
 
+def call_on_copies(function: Any, values: Any) -> Any:
+    """A function may change a parameter only if its argument is a variable."""
+    first, second, third = (*values, None, None)[:3]
+    if len(values) <= 2:
+        return function(first) if len(values) == 1 else function(first, second)
+    return function(first, second, third) if len(values) == 3 else function(*values)
+
+
 def _result(function: Any, *arrays: Any) -> None:
     """Only its IR is read, in which the scratch has the type of the function's result."""
-    result = function(*(first_of(x) for x in arrays))
+    result = call_on_copies(function, tuple(first_of(x) for x in arrays))
     if result is None or isinstance(result, tuple | str):
         raise TypeError("the function must return what an array can hold: a number or a struct")
     _dispatch(lambda i, array: None, 0, _scratch(0, typeof(result)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, MethodType
@@ -26,6 +27,7 @@ class Rule(NamedTuple):
     device: str | None = None
     since: str | None = None
     needs: tuple[str, ...] = ()
+    token: bytes = b""  # Names it in every process.
 
 
 class Subject(NamedTuple):
@@ -70,6 +72,17 @@ def current() -> Rules:
     return _rules
 
 
+def adopt(subject: Subject) -> None:
+    """Adds those of the rules that are not here yet."""
+    global _rules
+    key = _key(subject.function)
+    with _lock:
+        earlier = _rules[key].rules if key in _rules else ()
+        if new := [rule for rule in subject.rules if all(rule.token != known.token for known in earlier)]:
+            _rules = {**_rules, key: Subject(subject.function, (*earlier, *new))}
+            _native.invalidate()
+
+
 def of_one_kernel(replacements: Mapping[Any, Any]) -> Rules:
     """The rules of a kernel's `remap` option."""
     return {_key(old): Subject(old, (Rule(_checked(new)),)) for old, new in replacements.items()}
@@ -90,7 +103,7 @@ def remap(
     `types` are those of the first arguments, `device` is a kind such as "cuda", `since` the oldest architecture, and
     `needs` lists features. Of the rules that match, the one with the most filters wins, and then the latest.
     """
-    key = _key(function)
+    _key(function)
     dtypes = tuple(map(_dtype, types if isinstance(types, tuple | list) else () if types is None else [types]))
     features = (needs,) if isinstance(needs, str) else tuple(needs)
     kind = getattr(device, "kind", device)
@@ -100,12 +113,7 @@ def remap(
         raise TypeError("`since` and `needs` take strings")
 
     def add(replacement: _F) -> _F:
-        global _rules
-        rule = Rule(_checked(replacement), dtypes, kind, since, features)
-        with _lock:
-            earlier = _rules[key].rules if key in _rules else ()
-            _rules = {**_rules, key: Subject(function, (*earlier, rule))}
-            _native.invalidate()
+        adopt(Subject(function, (Rule(_checked(replacement), dtypes, kind, since, features, os.urandom(16)),)))
         return replacement
 
     return add

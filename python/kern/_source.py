@@ -27,6 +27,7 @@ from ._traceback import compiled_lines
 class Source(NamedTuple):
     node: ast.FunctionDef | ast.Lambda  # With the file's lines and columns. It is shared, and must not be changed.
     file: str
+    text: str  # Of the whole file.
 
 
 _found: dict[int, Source] = {}  # By the id of a code object, while that lives: equal code may lie in several files.
@@ -48,8 +49,17 @@ def find(code: CodeType, names: Mapping[str, Any] | None = None) -> Source:
             raise CompileError.at(f"`{code.co_name}` is an `async` function, which a kernel cannot run", code)
         if node:
             weakref.finalize(code, _found.pop, id(code), None)
-            return _found.setdefault(id(code), Source(node, _name(code.co_filename, lines)))
+            return _found.setdefault(id(code), Source(node, _name(code.co_filename, lines), text))
     raise CompileError(_why_not(code, bool(tried)), [Frame(code.co_filename, 0, function=code.co_name)])
+
+
+def text_of(function: FunctionType) -> str:
+    return find(function.__code__, function.__globals__).text
+
+
+def offer(file: str, text: str) -> None:
+    """Adds a text that the file had in another process."""
+    _versions.setdefault(file, {})[-1, hash(text)] = text
 
 
 def remember(function: FunctionType) -> None:
@@ -110,6 +120,9 @@ def _texts(code: CodeType, names: Mapping[str, Any]) -> Iterator[str | None]:
             yield word.partition("c")[2] if word.startswith("-") else word
     if file.startswith(("<timed ", "<magic-timeit")):
         yield from _timed_texts(names.get("_ih", ()))
+    if file == "<dynamic-code>":  # cloudpickle has copied it, perhaps from this very process.
+        yield from [text for texts in [*_versions.values()] for text in texts.values()]
+        yield from map("\n".join, [*compiled_lines.values()])
     # Cached bytecode may name the place where it was compiled, and a file may change faster than its time does.
     with suppress(OSError, ImportError, KeyError, AttributeError, ValueError, SyntaxError):
         yield names["__loader__"].get_source(names["__spec__"].name if names["__spec__"] else names["__name__"])
@@ -137,6 +150,8 @@ def _why_not(code: CodeType, has_text: bool) -> str:
         return f"{subject} is needed to compile it, but {file} cannot be read. Ship the .py file with the program"
     if file.startswith("<frozen"):
         return f"`{code.co_name}` is part of Python itself and has no source, so a kernel cannot call it"
+    if file == "<dynamic-code>":
+        return f"{subject} was lost when it was pickled. Put it in a module, or send it within a kernel or by kern.dask"
     if file.startswith("<stdin") and not hasattr(sys, "ps1"):
         reason = "Python keeps no text that it reads from standard input"
     elif file.startswith(("<stdin", "<console")):

@@ -25,6 +25,8 @@ class Staging:
         self._device, self._stream = device, stream
         self._arrays = [np.asarray(array) for array in arrays]
         self._written = written
+        for array in self._arrays:
+            _copies.settle(array, stream)
         self._returns: list[tuple[_copies.AnyArray, _copies.AnyArray]] = []  # In order: target, source.
         self.copies: list[_copies.AnyArray] = list(self._arrays)
         for group in self._groups():

@@ -273,6 +273,8 @@ def define(cls: Any, fields: dict[str, np.dtype[Any]], signature: inspect.Signat
         return convert(bound.args, dtype, cls.__name__)
 
     def refuse_subclass(subclass: type, /, **_: object) -> None:
+        if _Value in subclass.__bases__:  # cloudpickle is making the hidden class again.
+            return
         caller = sys._getframe(1)
         cause = f"`{subclass.__name__}` cannot inherit from the struct `{cls.__name__}`; give it a field of that type"
         raise CompileError(cause, [Frame(caller.f_code.co_filename, caller.f_lineno)])

@@ -1,4 +1,4 @@
-// Allocates device arrays, derives their views, moves dense ones to and from the host, and classifies arguments.
+// Allocates device arrays, derives their views, and classifies arguments.
 #include "Arrays.h"
 
 #include <nanobind/stl/pair.h>
@@ -9,8 +9,6 @@
 
 namespace kern::python {
 namespace {
-
-using Sizes = std::vector<npy_intp>;
 
 PyTypeObject *arrayType = nullptr;
 
@@ -66,17 +64,6 @@ bool overlap(nb::handle first, nb::handle second) {
          boundsOf(other).first < boundsOf(one).second;
 }
 
-/// A NumPy array over memory that `owner` keeps alive. With no strides it is dense.
-nb::object describe(void *address, const Sizes &shape, const npy_intp *strides, nb::handle dtype, nb::handle owner) {
-  if (!PyArray_DescrCheck(dtype.ptr()))
-    throw nb::type_error("expected a dtype");
-  nb::object array = own(PyArray_NewFromDescr(&PyArray_Type, asDtype(dtype.inc_ref()), shape.size(), shape.data(),
-                                              strides, address, NPY_ARRAY_WRITEABLE, nullptr));
-  if (PyArray_SetBaseObject(asArray(array), owner.inc_ref().ptr()) < 0)
-    throw nb::python_error();
-  return array;
-}
-
 /// Freeing a buffer may wait for queued work.
 void destroyBuffer(void *buffer) noexcept {
   withoutGil([&] { return kern_buffer_destroy(static_cast<kern_buffer *>(buffer)), 0; });
@@ -95,12 +82,27 @@ nb::object allocate(kern_status (*create)(Source *, size_t, kern_buffer **), Sou
   return describe(address, shape, nullptr, dtype, owner);
 }
 
+/// The last base of an array in pinned memory.
+struct Pinned {
+  Device &device;
+  nb::object buffer;
+};
+
+nb::object pinBytes(Device &device, npy_intp size) {
+  nb::object dtype = own(PyArray_DescrFromType(NPY_UINT8));
+  nb::object buffer = allocate(kern_buffer_create_pinned, device.handle, size, {size}, dtype);
+  return describe(PyArray_DATA(asArray(buffer)), {size}, nullptr, dtype, nb::cast(Pinned{device, buffer}));
+}
+
+nb::object pinnedBy(nb::handle array) {
+  while (array.is_valid() && PyArray_Check(array.ptr()))
+    array = PyArray_BASE(asArray(array));
+  return array.is_valid() && nb::isinstance<Pinned>(array) ? nb::find(nb::cast<Pinned &>(array).device) : nb::none();
+}
+
 /// An array of the same class as `self`, on its device.
 nb::object sibling(nb::handle self, nb::object layout) {
-  nb::object result = nb::inst_alloc(self.type());
-  new (nb::inst_ptr<Array>(result)) Array{nb::cast<Array &>(self).device, std::move(layout)};
-  nb::inst_mark_ready(result);
-  return result;
+  return makeArray(self.type(), nb::cast<Array &>(self).device, std::move(layout));
 }
 
 nb::object derive(nb::handle self, const nb::str &method, const nb::args &arguments, const nb::kwargs &keywords) {
@@ -111,40 +113,31 @@ nb::object window(nb::handle self, npy_intp offset, const Sizes &shape, const Si
   nb::handle layout = nb::cast<Array &>(self).layout;
   if (shape.size() != strides.size())
     throw nb::value_error("expected a stride for each axis");
-  return sibling(self, describe(PyArray_BYTES(asArray(layout)) + offset, shape, strides.data(), dtype, layout));
-}
-
-/// The bytes that a copy between the two moves.
-size_t copySize(const Array &array, nb::handle host) {
-  PyArrayObject *layout = asArray(array.layout);
-  if (!PyArray_Check(host.ptr()) || !PyArray_IS_C_CONTIGUOUS(asArray(host)) || !PyArray_IS_C_CONTIGUOUS(layout) ||
-      PyArray_NBYTES(asArray(host)) != PyArray_NBYTES(layout))
-    throw nb::value_error("expected dense arrays of one size");
-  return PyArray_NBYTES(layout);
-}
-
-void *addressOf(nb::handle array) { return PyArray_DATA(asArray(array)); }
-
-void upload(const Array &self, const Stream &stream, nb::handle source) {
-  size_t size = copySize(self, source);
-  check(
-      withoutGil([&] { return kern_copy_to_device(stream.handle, addressOf(self.layout), addressOf(source), size); }));
-}
-
-void download(const Array &self, const Stream &stream, nb::handle target) {
-  size_t size = copySize(self, target);
-  checkWait(
-      withoutGil([&] { return kern_copy_to_host(stream.handle, addressOf(target), addressOf(self.layout), size); }));
-}
-
-void fill(const Array &self, const Stream &stream, const nb::bytes &pattern) {
-  std::string_view bytes(pattern.c_str(), pattern.size());
-  size_t count = bytes.empty() ? 0 : copySize(self, self.layout) / bytes.size();
-  check(
-      withoutGil([&] { return kern_fill(stream.handle, addressOf(self.layout), bytes.data(), bytes.size(), count); }));
+  return sibling(self, describe(PyArray_BYTES(asArray(layout)) + offset, shape, strides.data(), dtype, layout,
+                                !PyArray_ISWRITEABLE(asArray(layout))));
 }
 
 } // namespace
+
+nb::object describe(void *address, const Sizes &shape, const npy_intp *strides, nb::handle dtype, nb::handle owner,
+                    bool isReadOnly) {
+  if (!PyArray_DescrCheck(dtype.ptr()))
+    throw nb::type_error("expected a dtype");
+  nb::object array = own(PyArray_NewFromDescr(&PyArray_Type, asDtype(dtype.inc_ref()), shape.size(), shape.data(),
+                                              strides, address, isReadOnly ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
+  if (PyArray_SetBaseObject(asArray(array), owner.inc_ref().ptr()) < 0)
+    throw nb::python_error();
+  return array;
+}
+
+nb::object makeArray(nb::handle type, Device &device, nb::object layout) {
+  if (!PyType_Check(type.ptr()) || PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(type.ptr()), arrayType) == 0)
+    throw nb::type_error("expected a class of arrays");
+  nb::object result = nb::inst_alloc(type);
+  new (nb::inst_ptr<Array>(result)) Array{device, std::move(layout)};
+  nb::inst_mark_ready(result);
+  return result;
+}
 
 AnyArray::AnyArray(PyObject *object) {
   if (PyArray_CheckExact(object)) {
@@ -210,17 +203,16 @@ void defineArrays(nb::module_ &module) {
           .def_prop_ro("size", forward("size"))
           .def_prop_ro("itemsize", forward("itemsize"))
           .def_prop_ro("nbytes", forward("nbytes"))
-          .def_prop_ro("_address",
-                       [](const Array &self) { return reinterpret_cast<uintptr_t>(addressOf(self.layout)); })
+          .def_prop_ro(
+              "_address",
+              [](const Array &self) { return reinterpret_cast<uintptr_t>(PyArray_DATA(asArray(self.layout))); })
           .def_prop_ro("_dense",
                        [](const Array &self) -> bool { return PyArray_IS_C_CONTIGUOUS(asArray(self.layout)); })
           .def_prop_ro("_host",
                        [](const Array &self) { return self.device.sharesHostMemory ? self.layout : nb::none(); })
           .def("_derive", derive)
-          .def("_window", window)
-          .def("_upload", upload)
-          .def("_download", download)
-          .def("_fill", fill);
+          .def_prop_ro("_read_only", [](const Array &self) { return !PyArray_ISWRITEABLE(asArray(self.layout)); })
+          .def("_window", window);
   arrayType = reinterpret_cast<PyTypeObject *>(type.ptr());
 
   module.def("classify", classify, nb::arg("array"), nb::arg("name"));
@@ -236,9 +228,9 @@ void defineArrays(nb::module_ &module) {
       throw nb::type_error("expected a dtype");
     return toNative(asDtype(dtype));
   });
-  module.def("pinned_bytes", [](const Device &device, npy_intp size) {
-    return allocate(kern_buffer_create_pinned, device.handle, size, {size}, own(PyArray_DescrFromType(NPY_UINT8)));
-  });
+  const nb::class_<Pinned> pinned(module, "_Pinned");
+  module.def("pinned_bytes", pinBytes);
+  module.def("pinned_by", pinnedBy);
 }
 
 } // namespace kern::python

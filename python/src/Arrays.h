@@ -8,6 +8,8 @@ namespace kern::python {
 
 inline constexpr int kMaxRank = 8;
 
+using Sizes = std::vector<npy_intp>;
+
 struct Array {
   Device &device;
   /// A NumPy array at the device's address, whose base owns the buffer. So NumPy does the arithmetic of views, and a
@@ -15,6 +17,13 @@ struct Array {
   /// which might read its elements.
   nb::object layout;
 };
+
+/// A NumPy array over memory that `owner` keeps alive. With no strides it is dense.
+nb::object describe(void *address, const Sizes &shape, const npy_intp *strides, nb::handle dtype, nb::handle owner,
+                    bool isReadOnly = false);
+
+/// `type` is Array or a subclass.
+nb::object makeArray(nb::handle type, Device &device, nb::object layout);
 
 /// A kern array or a NumPy array. It borrows from the object that it was made of.
 struct AnyArray {

@@ -1,4 +1,5 @@
-// Runs a binding's fetches and guards. This is most of a hot launch, so it calls no Python but users' properties.
+// Runs a binding's fetches and guards. This is most of a hot launch, so it calls no Python but users' properties and
+// foreign arrays.
 #include "Binding.h"
 
 #include <algorithm>
@@ -124,6 +125,12 @@ nb::object fetch(const Step &step, const Call &call, const Registers &registers)
   case Op::Cell: {
     PyObject *cell = PyFunction_Check(source) ? itemOf(PyFunction_GET_CLOSURE(source), step.number) : nullptr;
     return orMissing(cell ? PyCell_GET(cell) : nullptr);
+  }
+  case Op::Import: {
+    PyObject *array = parkAtShutdown([&] {
+      return PyObject_CallFunctionObjArgs(step.operand.ptr(), source, call.stream ? call.stream : Py_None, nullptr);
+    });
+    return array ? nb::steal(array) : ignoreError();
   }
   case Op::TypeOf:
     return nb::borrow(nb::handle(source).type());

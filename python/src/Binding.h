@@ -48,6 +48,7 @@ struct Step {
     Entry,
     Cell,
     TypeOf,
+    Import,
     // Guards
     Same,
     SameWeakly,
@@ -94,6 +95,7 @@ struct Binding {
   size_t registerCount = 0;
   std::vector<ArrayClass> arrayClasses;
   std::vector<Emit> emits;
+  bool imports = false;
   size_t argumentCount = 0;
   size_t viewWordCount = 0; ///< The extents and strides of all views.
 

@@ -105,7 +105,7 @@ void fields(Binding &self, size_t source, nb::handle dtype) {
 
 void finish(Binding &self, nb::handle_t<Module> module, nb::handle general) {
   requireOpen(self);
-  if (kern_artifact_entry(nb::cast<Module &>(module).artifact.get(), 0)->parameter_count != self.argumentCount)
+  if (nb::cast<Module &>(module).info().parameter_count != self.argumentCount)
     throw nb::value_error("the binding does not pass one argument for each parameter");
   self.module = nb::borrow(module);
   if (!general.is_none())
@@ -177,6 +177,12 @@ void defineBindings(nb::module_ &module) {
       .def("entry", entry, source, nb::arg("key").none())
       .def("cell", fetchAt(Op::Cell))
       .def("type_of", typeOf)
+      .def("imported",
+           [](Binding &self, size_t held, nb::handle function) {
+             size_t result = addFetch(self, {Op::Import, checked(self, held), 0, nb::borrow(function)});
+             self.imports = true;
+             return result;
+           })
       .def("same", same, source, value)
       .def("not_same", guardWith(Op::NotSame), source, value)
       .def("alias", [](Binding &self, size_t one,

@@ -6,7 +6,6 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include <cstring>
 #include <dlfcn.h>
 #include <filesystem>
 #include <memory>
@@ -35,6 +34,11 @@ Compiler loadCompiler() {
   auto find = [&]<typename Function>(Function *&function, const char *name) {
     function = reinterpret_cast<Function *>(require(dlsym(library, name)));
   };
+  decltype(kern_compiler_version) *version = nullptr;
+  find(version, "kern_compiler_version");
+  if (std::string_view(version()) != kern_runtime_version())
+    raiseError("CompileError", libraryPath + " is of kern " + version() + ", but the runtime is of kern " +
+                                   kern_runtime_version() + "; reinstall kern");
   Compiler compiler{};
   find(compiler.compile, "kern_compile");
   find(compiler.output, "kern_compilation_output");
@@ -42,8 +46,6 @@ Compiler loadCompiler() {
   find(compiler.destroy, "kern_compilation_destroy");
   return compiler;
 }
-
-nb::object decode(const char *text) { return own(PyUnicode_DecodeUTF8(text, std::strlen(text), "replace")); }
 
 nb::object record() { return nb::module_::import_("types").attr("SimpleNamespace")(); }
 

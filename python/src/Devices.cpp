@@ -1,9 +1,10 @@
-// Wraps the runtime's devices, streams, events and modules. Whatever may wait for a device lets go of the GIL.
+// Wraps the runtime's devices, streams and events. Whatever may wait for a device lets go of the GIL.
 #include "Devices.h"
 
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 namespace kern::python {
@@ -46,16 +47,6 @@ kern_device *findDevice(const std::string &name) {
   return device;
 }
 
-struct Event {
-  explicit Event(const Stream &stream) {
-    check(withoutGil([&] { return kern_event_record(stream.handle, &handle); }));
-  }
-  Event(const Event &) = delete;
-  ~Event() { kern_event_destroy(handle); }
-
-  kern_event *handle = nullptr;
-};
-
 void defineDevice(nb::module_ &module) {
   nb::class_<Device>(module, "Device")
       .def(nb::init<const std::string &, bool>(), nb::arg("id"), nb::arg("shares_host_memory") = true)
@@ -69,6 +60,8 @@ void defineDevice(nb::module_ &module) {
       .def_prop_ro("shared_bytes", [](const Device &self) { return self.info.shared_bytes; })
       .def_prop_ro("local_bytes", [](const Device &self) { return self.info.local_bytes; })
       .def_prop_ro("_has_default_stream", &Device::hasDefaultStream)
+      .def("_holds", [](const Device &self,
+                        uintptr_t address) { return kern_device_holds(self.handle, std::bit_cast<void *>(address)); })
       .def_ro("_shares_host_memory", &Device::sharesHostMemory)
       .def(
           "supports",
@@ -97,6 +90,17 @@ void defineStream(nb::module_ &module) {
           "synchronize",
           [](const Stream &self) { checkWait(withoutGil([&] { return kern_stream_synchronize(self.handle); })); },
           "Waits for the stream's work, shows what its kernels printed, and raises the first one's failure.")
+      .def_prop_ro("_key", [](const Stream &self) { return reinterpret_cast<uintptr_t>(self.handle); })
+      .def_prop_ro("_native",
+                   [](const Stream &self) { return reinterpret_cast<uintptr_t>(kern_stream_native(self.handle)); })
+      .def("_wait_native",
+           [](const Stream &self, uintptr_t other) {
+             check(withoutGil([&] { return kern_stream_wait_native(self.handle, std::bit_cast<void *>(other)); }));
+           })
+      .def("_signal_native",
+           [](const Stream &self, uintptr_t other) {
+             check(withoutGil([&] { return kern_stream_signal_native(self.handle, std::bit_cast<void *>(other)); }));
+           })
       .def("_wait", [](const Stream &self, const Event &event) {
         check(withoutGil([&] { return kern_stream_wait_event(self.handle, event.handle); }));
       });
@@ -160,16 +164,9 @@ Stream::~Stream() {
   withoutGil([&] { return kern_stream_destroy(handle), 0; });
 }
 
-Module::Module(Device &device, const nb::bytes &bytes) : device(device) {
-  kern_artifact *opened = nullptr;
-  check(kern_artifact_open(bytes.c_str(), bytes.size(), &opened));
-  artifact.reset(opened);
-  if (!kern_artifact_entry(opened, 0))
-    raiseError("ArtifactError", "the artifact holds no kernel");
-  check(withoutGil([&] { return kern_module_load(device.handle, opened, &handle); }));
+Event::Event(const Stream &stream) {
+  check(withoutGil([&] { return kern_event_record(stream.handle, &handle); }));
 }
-
-Module::~Module() { kern_module_destroy(handle); }
 
 Device &currentDevice() {
   if (!scopes.empty())
@@ -197,9 +194,6 @@ PyObject *currentStream(const Device &device) {
 void defineDevices(nb::module_ &module) {
   defineDevice(module);
   defineStream(module);
-  nb::class_<Module>(module, "Module", nb::is_final(), nb::is_weak_referenceable())
-      .def(nb::init<Device &, const nb::bytes &>(), nb::arg("device"), nb::arg("artifact"));
-
   module.def("known_kinds", [] {
     nb::list kinds;
     while (const char *kind = kern_known_kind(kinds.size()))

@@ -4,6 +4,7 @@
 #include "Support.h"
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace kern::python {
@@ -39,14 +40,28 @@ struct Stream {
   kern_stream *const handle;
 };
 
-/// A loaded artifact, of which only the first entry is launched.
+struct Event {
+  Event() = default;
+  explicit Event(const Stream &stream);
+  Event(Event &&other) noexcept : handle(std::exchange(other.handle, nullptr)) {}
+  ~Event() { kern_event_destroy(handle); }
+
+  kern_event *handle = nullptr;
+};
+
+/// One entry of a loaded artifact.
 struct Module {
-  Module(Device &device, const nb::bytes &bytes);
+  using Artifact = std::unique_ptr<kern_artifact, void (*)(kern_artifact *)>;
+
+  Module(Device &device, const nb::bytes &bytes, size_t entry);
   Module(const Module &) = delete;
   ~Module();
 
+  [[nodiscard]] const kern_entry_info &info() const { return *kern_artifact_entry(artifact.get(), entry); }
+
   Device &device;
-  std::unique_ptr<kern_artifact, void (*)(kern_artifact *)> artifact{nullptr, kern_artifact_destroy};
+  Artifact artifact;
+  size_t entry;
   kern_module *handle = nullptr;
 };
 

@@ -1,5 +1,7 @@
 // Turns the values that a binding has accepted into the runtime's arguments, and launches.
 #include "Binding.h"
+#include "Interrupts.h"
+#include "Profile.h"
 
 #include <algorithm>
 #include <bit>
@@ -8,12 +10,12 @@ namespace kern::python {
 namespace {
 
 const kern_parameter_info &parameterOf(const Module &module, size_t position) {
-  return *kern_artifact_parameter(module.artifact.get(), 0, position);
+  return *kern_artifact_parameter(module.artifact.get(), module.entry, position);
 }
 
 [[noreturn]] void refuseArgument(const Module &module, size_t position, const std::string &reason) {
   refuseLaunch(std::string("the argument `") + parameterOf(module, position).name + "` of the kernel `" +
-               kern_artifact_entry(module.artifact.get(), 0)->name + "` " + reason);
+               module.info().name + "` " + reason);
 }
 
 std::string doesNotFit(const std::string &number, kern_scalar scalar) {
@@ -53,7 +55,7 @@ class Arguments {
 public:
   Arguments(const Binding &binding, const Module &module, const Registers &registers)
       : list(registers.get_allocator()), words(registers.get_allocator()), hostArrays(registers.get_allocator()),
-        module(module) {
+        hasForeignArrays(binding.imports), module(module) {
     list.reserve(binding.argumentCount);
     words.reserve(binding.viewWordCount);
     hostArrays.reserve(binding.emits.size());
@@ -95,6 +97,8 @@ public:
   std::pmr::vector<kern_argument> list;
   std::pmr::vector<int64_t> words; ///< Never grows past its first capacity, so views can point into it.
   std::pmr::vector<std::pair<size_t, PyObject *>> hostArrays; ///< With their positions.
+  /// Their library knows nothing of kern's streams, so the launch waits, as it does for NumPy's.
+  bool hasForeignArrays;
 
 private:
   /// About the argument that is being added.
@@ -175,18 +179,21 @@ private:
 
 /// False if nothing ran, for want of the general variant.
 bool tryLaunch(const Module &module, kern_stream *stream, const Extents &extents, const Arguments &arguments) {
+  Span span;
   auto queueOn = [&](kern_stream *target) {
-    return kern_launch(target, module.handle, 0, extents.sizes.data(), extents.rank, arguments.list.data(),
-                       arguments.list.size());
+    return span.around(target, [&] {
+      return kern_launch(target, module.handle, module.entry, extents.sizes.data(), extents.rank, arguments.list.data(),
+                         arguments.list.size());
+    });
   };
   kern_status status = KERN_OK;
-  if (arguments.hostArrays.empty()) {
+  if (arguments.hostArrays.empty() && !arguments.hasForeignArrays) {
+    Interruptible interruptible(module.device, stream);
     status = withoutGil([&] { return queueOn(stream); });
-    if (status == KERN_OK)
-      return true;
   } else {
     // This launch must raise its own failure. On a stream that threads share, another's wait could take it first.
     kern_stream *borrowed = module.device.borrowStream();
+    Interruptible interruptible(module.device, borrowed);
     status = withoutGil([&] {
       kern_status result = kern_stream_synchronize(stream);
       if (result == KERN_OK)
@@ -195,6 +202,7 @@ bool tryLaunch(const Module &module, kern_stream *stream, const Extents &extents
     });
     module.device.returnStream(borrowed);
   }
+  span.keep(module.info().name, "kernel", module.device, stream);
   if (status == KERN_ERROR_LAUNCH)
     explainRefusal(module, arguments.list);
   checkWait(status == KERN_DEFERRED ? KERN_OK : status);

@@ -11,6 +11,11 @@ NB_MODULE(_native, module) {
   defineCompiler(module);
   defineDevices(module);
   defineArrays(module);
+  defineArtifacts(module);
+  defineTransfers(module);
+  defineSharing(module);
+  defineProfile(module);
+  defineInterrupts();
   defineBindings(module);
   defineLauncher(module);
 }

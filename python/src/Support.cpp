@@ -18,16 +18,16 @@ const char *errorClass(kern_status status) {
   case KERN_ERROR_LAUNCH:
     return "LaunchError";
   case KERN_ERROR_KERNEL:
+  case KERN_INTERRUPTED:
     return "KernelError";
   default:
     return "DeviceError";
   }
 }
 
-/// File names and device names may hold any bytes.
-nb::object decode(const std::string &text) { return own(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace")); }
-
 } // namespace
+
+nb::object decode(std::string_view text) { return own(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace")); }
 
 void raiseError(const char *className, const std::string &message) {
   nb::object text = decode(message);
@@ -36,7 +36,11 @@ void raiseError(const char *className, const std::string &message) {
   throw nb::python_error();
 }
 
-void raiseStatus(kern_status status) { raiseError(errorClass(status), kern_last_error()); }
+void raiseStatus(kern_status status) {
+  if (status == KERN_INTERRUPTED && PyErr_CheckSignals() < 0)
+    throw nb::python_error();
+  raiseError(errorClass(status), kern_last_error());
+}
 
 void keepPrinted(const char *text, size_t size, void *) { printed.append(text, size); }
 

@@ -47,6 +47,9 @@ inline nb::object own(void *result) {
   return nb::steal(static_cast<PyObject *>(result));
 }
 
+/// File names and device names may hold any bytes.
+nb::object decode(std::string_view text);
+
 /// `repr(value)`, cut short if it is long.
 std::string quote(nb::handle value);
 
@@ -79,9 +82,14 @@ nb::object callPython(nb::handle function, const Arguments &...arguments) {
 
 // Each adds its file's names to the module.
 void defineArrays(nb::module_ &module);
+void defineArtifacts(nb::module_ &module);
 void defineBindings(nb::module_ &module);
 void defineCompiler(nb::module_ &module);
 void defineDevices(nb::module_ &module);
+void defineInterrupts();
 void defineLauncher(nb::module_ &module);
+void defineProfile(nb::module_ &module);
+void defineSharing(nb::module_ &module);
+void defineTransfers(nb::module_ &module);
 
 } // namespace kern::python

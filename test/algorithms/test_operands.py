@@ -25,6 +25,20 @@ def test_large_packed_structs(dev):
     same_bits(kern.select(x, lambda v: v.tag > 99), x[x["tag"] > 99])
 
 
+def is_marked(v):
+    v.tag += 1
+    return v.tag > 99
+
+
+def test_a_callback_that_changes_its_parameter_spares_the_input(dev):
+    x = random_bits(WIDE, 70)
+    on_device, want = dev.array(x), x["tag"] + u8(1) > 99
+    same_bits(kern.transform(is_marked, on_device), want)
+    same_bits(kern.select(on_device, is_marked), x[want])
+    assert kern.reduce(on_device, map=is_marked) == want.sum()
+    same_bits(on_device, x)
+
+
 def test_halves_are_added_in_f32(dev):
     assert kern.reduce(np.ones(4096, f16)) == 4096
 

@@ -46,7 +46,7 @@ def test_matrices_are_scanned_in_their_order(dev):
 def test_an_inverse_that_needs_a_pivot(dev):
     m = MAT3(0, 2, 1, 1, 0, 3, 4, 1, 0)
     for inverse in (linalg.inverse(m), kern.transform(linalg.inverse, np.array([m]))[0]):
-        assert_allclose(inverse["components"], np.linalg.inv(m["components"]), rtol=1e-5)
+        assert_allclose(inverse.components, np.linalg.inv(m.components), rtol=1e-5)
 
 
 def test_vectors_work_on_the_host():

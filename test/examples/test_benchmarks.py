@@ -32,8 +32,14 @@ def test_python_beside_ir():
 
 
 def test_latency_suite():
-    rows = ["import", "import_and_use", "first_call", "very_first_call", "launch", "launch_on_numpy"]
+    rows = ["import", "import_and_use", "first_call", "very_first_call", "from_disk", "from_disk_and_defining"]
+    rows += ["launch", "launch_on_numpy", "memory"]
     assert bench("latency", "--device=cpu", "--peers=none") == rows
+
+
+def test_streams_suite():
+    rows = bench("streams", "--device=cpu", "--peers=none")
+    assert rows == ["gemm on 1 stream", "gemm on 8 streams", "one_group on 1 stream", "one_group on 8 streams"]
 
 
 def test_groups_suite():

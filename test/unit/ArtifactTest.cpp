@@ -139,5 +139,14 @@ TEST(Artifact, RefusesCodeThatDoesNotLoad) {
   EXPECT_TRUE(failsWith(tryLoad(spec, "cpu"), KERN_ERROR_ARTIFACT, "cannot be loaded: invalid ELF header"));
 }
 
+TEST(Artifact, OneFromALaterReleaseNamesBothVersions) {
+  Spec spec = singleLaunch(1);
+  spec.version = "0.0.9";
+  EXPECT_EQ(tryLoad(spec, "cpu"), KERN_OK);
+  spec.version = "100.2.0";
+  EXPECT_TRUE(failsWith(tryLoad(spec, "cpu"), KERN_ERROR_ARTIFACT,
+                        std::string("made by kern 100.2.0, but this is kern ") + kern_runtime_version()));
+}
+
 } // namespace
 } // namespace kern::test

@@ -15,8 +15,8 @@ target_compile_definitions(KernTestSupport PRIVATE KERNELS_1="$<TARGET_FILE:Kern
                                                    KERNELS_2="$<TARGET_FILE:KernTestKernels2>")
 add_dependencies(KernTestSupport KernTestKernels1 KernTestKernels2)
 
-add_executable(kern-runtime-tests ArgumentTest.cpp ArtifactTest.cpp CpuTest.cpp DeviceTest.cpp PlanTest.cpp
-                                  ReportTest.cpp)
+add_executable(kern-runtime-tests ArgumentTest.cpp ArtifactTest.cpp CacheTest.cpp CpuTest.cpp DeviceTest.cpp
+                                  InterruptTest.cpp PlanTest.cpp ReportTest.cpp ThreadTest.cpp)
 target_link_libraries(kern-runtime-tests PRIVATE KernTestSupport)
 
 # The mock has the driver's name, so dlopen finds it in a program that links it. It stays out of lib/, where other
@@ -24,8 +24,14 @@ target_link_libraries(kern-runtime-tests PRIVATE KernTestSupport)
 add_library(KernMockCuda SHARED MockCuda.cpp)
 set_target_properties(KernMockCuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 CXX_VISIBILITY_PRESET default
                                               LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
-add_executable(kern-cuda-driver-tests CudaTest.cpp PoolTest.cpp)
-target_link_libraries(kern-cuda-driver-tests PRIVATE KernTestSupport KernMockCuda)
+file(CONFIGURE OUTPUT Empty.c CONTENT "typedef int Nothing;\n")
+add_library(KernMockCublas SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
+target_link_libraries(KernMockCublas PRIVATE KernMockCuda)
+target_link_options(KernMockCublas PUBLIC LINKER:--no-as-needed)
+set_target_properties(KernMockCublas PROPERTIES OUTPUT_NAME cublas SUFFIX .so.13
+                                                LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
+add_executable(kern-cuda-driver-tests CudaSharingTest.cpp CudaTest.cpp PoolTest.cpp)
+target_link_libraries(kern-cuda-driver-tests PRIVATE KernTestSupport KernMockCuda KernMockCublas)
 
 set(programs kern-runtime-tests kern-cuda-driver-tests)
 if(KERN_BUILD_COMPILER)

@@ -90,6 +90,17 @@ TEST_F(Cuda, RefusesCodeThatDoesNotSuit) {
   EXPECT_TRUE(failsWith(tryLoad(spec, "cuda"), KERN_ERROR_ARTIFACT, "(MOCK_ERROR)\nline 1: no .version"));
 }
 
+TEST_F(Cuda, EqualArtifactsShareOneLoadedModule) {
+  Loaded first(ptx(1), "cuda");
+  Loaded second(ptx(1), "cuda");
+  EXPECT_EQ(state().liveModules, 1);
+  Loaded other(ptx(2), "cuda");
+  first.module.reset();
+  EXPECT_EQ(state().liveModules, 2);
+  second.module.reset();
+  EXPECT_EQ(state().liveModules, 1);
+}
+
 TEST_F(Cuda, PassesTheBoxAndThenTheWords) {
   Loaded kernel(ptx(2, 4, {{Scalar::I32}}), "cuda");
   must(kernel.launch({3, 5000}, {signedNumber(-7)}));

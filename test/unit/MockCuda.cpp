@@ -51,7 +51,14 @@ struct Event {
 };
 
 std::set<Stream *> streams;
-std::map<void *, size_t> onCard;
+struct Allocation {
+  size_t size;
+  int card;
+};
+
+std::map<char *, Allocation> onCard;
+std::array<int, 2> contexts = {0, 1};
+int currentCard = 0;
 float now = 0;
 
 template <typename Body>
@@ -100,6 +107,7 @@ extern "C" {
 Result cuGetErrorName(int error, const char **name) { return *name = "MOCK_ERROR", error == 999 ? kInvalid : kSuccess; }
 Result cuGetErrorString(int error, const char **text) { return *text = "the mock says no", kSuccess; }
 int cuInit(unsigned) { return state().initResult; }
+Result cuDriverGetVersion(int *version) { return *version = 13'000, kSuccess; }
 Result cuDeviceGetCount(int *count) { return *count = 2, kSuccess; }
 Result cuDeviceGet(int *device, int ordinal) { return *device = 10 + ordinal, kSuccess; }
 Result cuDeviceGetName(char *name, int size, int) { return std::strncpy(name, "Mock GPU", size), kSuccess; }
@@ -111,8 +119,12 @@ Result cuDeviceGetAttribute(int *value, int attribute, int device) {
   return values.contains(attribute) ? (*value = values.at(attribute), kSuccess) : kInvalid;
 }
 
-Result cuDevicePrimaryCtxRetain(void **context, int) { return *context = &now, ++state().retainedContexts, kSuccess; }
-Result cuCtxPushCurrent_v2(void *context) { return context ? (++state().currentContexts, kSuccess) : kInvalid; }
+Result cuDevicePrimaryCtxRetain(void **context, int device) {
+  return *context = &contexts.at(device - 10), ++state().retainedContexts, kSuccess;
+}
+Result cuCtxPushCurrent_v2(const int *context) {
+  return context ? (currentCard = *context, ++state().currentContexts, kSuccess) : kInvalid;
+}
 Result cuCtxPopCurrent_v2(void **) {
   return inContext([] { --state().currentContexts; });
 }
@@ -129,13 +141,13 @@ Result cuMemGetInfo_v2(size_t *available, size_t *total) {
 Result cuMemAlloc_v2(void **address, size_t size) {
   size_t available = 1 << 20;
   for (auto [start, taken] : onCard)
-    available -= taken;
+    available -= taken.size;
   Result result = size > available ? kNoMemory : allocate(address, size);
   if (result == kSuccess)
-    onCard[*address] = size;
+    onCard[static_cast<char *>(*address)] = {size, currentCard};
   return result;
 }
-Result cuMemFree_v2(void *address) { return onCard.erase(address), release(address); }
+Result cuMemFree_v2(char *address) { return onCard.erase(address), release(address); }
 Result cuMemHostAlloc(void **address, size_t size, unsigned flags) {
   return (flags & 2) != 0 ? allocate(address, size) : kInvalid;
 }
@@ -146,6 +158,15 @@ Result cuMemFreeHost(void *address) { return release(address); }
 Result cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t size, Stream *s) { return copy(to, from, size, s); }
 Result cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size, Stream *s) { return copy(to, from, size, s); }
 Result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, Stream *s) { return copy(to, from, size, s); }
+Result cuMemcpyPeerAsync(void *to, void *toContext, const void *from, void *fromContext, size_t size, Stream *stream) {
+  return toContext && fromContext && toContext != fromContext ? copy(to, from, size, stream) : kInvalid;
+}
+Result cuPointerGetAttribute(int *value, int attribute, char *address) {
+  auto after = onCard.upper_bound(address);
+  if (attribute != 9 || after == onCard.begin() || address >= std::prev(after)->first + std::prev(after)->second.size)
+    return kInvalid;
+  return *value = std::prev(after)->second.card, kSuccess;
+}
 Result cuMemsetD8Async(void *to, unsigned char value, size_t count, Stream *stream) {
   return queue(stream, [=] { std::memset(to, value, count); });
 }
@@ -159,7 +180,7 @@ Result cuModuleLoadDataEx(int **module, const char *ptx, unsigned count, const i
   state().ptx = ptx;
   if (state().ptx.starts_with(".version"))
     return ++state().liveModules, create(module);
-  if (count == 2 && options[0] == 5 && options[1] == 6)
+  if (count >= 2 && options[0] == 5 && options[1] == 6)
     std::strncpy(static_cast<char *>(values[0]), "line 1: no .version", reinterpret_cast<uintptr_t>(values[1]));
   return kBadPtx;
 }
@@ -209,6 +230,43 @@ Result cuEventSynchronize(Event *event) {
 Result cuEventElapsedTime(float *milliseconds, Event *start, Event *end) {
   *milliseconds = *end->time - *start->time;
   return *start->time == 0 || *end->time == 0 ? kBusy : kSuccess;
+}
+
+// cuBLAS. The library of that name is empty, and links this one.
+
+struct Blas {
+  Stream *stream = nullptr;
+  int mathMode = 0;
+};
+
+Result cublasCreate_v2(Blas **handle) { return ++state().blasHandlesMade, create(handle); }
+Result cublasDestroy_v2(Blas *handle) { return destroy(handle); }
+Result cublasSetStream_v2(Blas *handle, Stream *stream) { return handle->stream = stream, kSuccess; }
+Result cublasSetMathMode(Blas *handle, int mode) { return handle->mathMode = mode, kSuccess; }
+const char *cublasGetStatusString(int) { return "the mock says no"; }
+
+/// Of f32 alone, at full precision.
+int cublasGemmEx(Blas *handle, int turnsA, int turnsB, int m, int n, int k, const float *alpha, const float *a,
+                 int typeA, int stepA, const float *b, int typeB, int stepB, const float *beta, float *c, int typeC,
+                 int stepC, int compute, int algorithm) {
+  constexpr int kInvalidValue = 7;
+  constexpr int kNotSupported = 15;
+  if (typeA != 0 || typeB != 0 || typeC != 0)
+    return kNotSupported;
+  if (compute != 68 || algorithm != -1 || handle->mathMode != 16 || stepA < (turnsA != 0 ? k : m) ||
+      stepB < (turnsB != 0 ? n : k) || stepC < m)
+    return kInvalidValue;
+  return queue(handle->stream, [=, scale = *alpha, keep = *beta] {
+    for (int row = 0; row < m; ++row)
+      for (int column = 0; column < n; ++column) {
+        float sum = 0;
+        for (int inner = 0; inner < k; ++inner)
+          sum += a[turnsA != 0 ? row * stepA + inner : inner * stepA + row] *
+                 b[turnsB != 0 ? inner * stepB + column : column * stepB + inner];
+        float &result = c[column * stepC + row];
+        result = scale * sum + (keep == 0 ? 0 : keep * result);
+      }
+  });
 }
 
 } // extern "C"

@@ -30,6 +30,7 @@ struct State {
   int currentContexts = 0; ///< The depth of the context stack.
   int liveHandles = 0;     ///< Allocations, modules, streams and events.
   int liveModules = 0;
+  int blasHandlesMade = 0;
 };
 
 State &state();

@@ -38,8 +38,8 @@ std::string Spec::build() const {
     siteList.push_back(CreateSiteDirect(builder, "k", &trace, &pieces, &site.values));
   }
   std::vector<uint8_t> bytes(code.begin(), code.end());
-  builder.Finish(CreateModuleDirect(builder, kind.c_str(), architecture.c_str(), "test", &bytes, &kernelList, &entries,
-                                    &siteList));
+  builder.Finish(CreateModuleDirect(builder, kind.c_str(), architecture.c_str(), version.c_str(), &bytes, &kernelList,
+                                    &entries, &siteList));
   return sealArtifact({builder.GetBufferPointer(), builder.GetSize()});
 }
 

@@ -66,6 +66,7 @@ struct Spec {
   std::vector<LaunchSpec> launches;
   std::vector<KernelSpec> kernels;
   std::vector<SiteSpec> sites;
+  std::string version = kern_runtime_version();
 
   [[nodiscard]] std::string build() const;
 };

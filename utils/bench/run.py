@@ -7,7 +7,7 @@ from pathlib import Path
 
 import kern
 from harness import BenchmarkError, Options
-from suites import algorithms, checks, compiling, cpu, cuda, groups, latency, portable, python
+from suites import algorithms, checks, compiling, cpu, cuda, groups, latency, portable, python, streams
 
 SUITES = {
     "cpu": cpu,
@@ -19,6 +19,7 @@ SUITES = {
     "groups": groups,
     "portable": portable,
     "algorithms": algorithms,
+    "streams": streams,
 }
 
 
@@ -37,7 +38,7 @@ def main() -> None:
             command.add_argument("--peers", help="use only these, and install nothing: ispc,openmp,numba")
         if suite is portable:
             command.add_argument("--device", help="an OpenCL or Vulkan device of this machine; installs nothing")
-        if suite in (groups, latency, algorithms):
+        if suite in (groups, latency, algorithms, streams):
             command.add_argument("--device", help="cpu or cuda (default: the fastest present)")
             command.add_argument("--peers", choices=["none"], help="time kern alone, and install nothing")
         if suite is algorithms:

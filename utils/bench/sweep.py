@@ -84,9 +84,8 @@ def main() -> None:
     seconds = race({row: turn_of(entrant, device) for row, entrant in entrants.items()}, options.rounds)
     print(f'The row of "{name}" in {path.relative_to(ROOT)}, as (bytes, threads, items, groups), on {device.name}:')
     for timed in sorted(seconds, key=seconds.__getitem__):
-        print(
-            f"{timed!s:<26}{format_seconds(seconds[timed])}{'   the present one' * (timed[1:] == (threads, items, groups))}"
-        )
+        mark = "   the present one" * (timed[1:] == (threads, items, groups))
+        print(f"{timed!s:<26}{format_seconds(seconds[timed])}{mark}")
 
 
 if __name__ == "__main__":

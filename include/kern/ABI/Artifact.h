@@ -12,6 +12,9 @@ namespace kern {
 /// The format that this version writes, and the newest that it reads.
 inline constexpr uint32_t kArtifactVersion = 1;
 
+/// Of kern as a whole, such as "0.1.0".
+const char *releaseVersion();
+
 /// Wraps a finished `format::Module` buffer with the version and a checksum.
 std::string sealArtifact(std::span<const uint8_t> module);
 

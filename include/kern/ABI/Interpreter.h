@@ -2,6 +2,7 @@
 // It is private to the two libraries of one release: the runtime refuses a table of another version.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -26,6 +27,7 @@ struct InterpretedLaunch {
   size_t wordCount;
   const uint64_t *words; ///< The stream's words, then every word of the arguments. Launch.h describes them.
   uint64_t seed;
+  const std::atomic<bool> *isInterrupted; ///< Once it is set, the launch ends soon, with no failure.
 };
 
 struct InterpreterTable {

@@ -21,6 +21,7 @@ struct CompileOptions {
   std::optional<bool> checks;
   std::vector<int64_t> groupShape;
   bool deferGeneral = false;
+  std::string note;
 
   /// Sets the option of the C API that is called `name`. False if there is none, or if it cannot have this value.
   bool set(llvm::StringRef name, llvm::StringRef value);
@@ -34,7 +35,7 @@ std::optional<std::string> compile(llvm::StringRef source, llvm::StringRef name,
 std::unique_ptr<llvm::MemoryBuffer> prepareSource(llvm::StringRef source, llvm::StringRef name,
                                                   llvm::raw_ostream &diagnostics);
 
-/// Runs `work` on a stack that holds the deepest recursion that the compiler's limits allow.
+/// Runs `work` on a stack that holds the deepest recursion that the compiler's limits allow. fork waits for it.
 void runOnLargeStack(llvm::function_ref<void()> work);
 
 } // namespace kern

@@ -69,6 +69,9 @@ public:
   [[nodiscard]] const char *kind() const { return module->target_kind()->c_str(); }
   [[nodiscard]] const char *architecture() const { return module->architecture()->c_str(); }
   [[nodiscard]] std::span<const uint8_t> code() const { return {module->code()->data(), module->code()->size()}; }
+  [[nodiscard]] const char *note() const { return module->note() ? module->note()->c_str() : ""; }
+  [[nodiscard]] uint64_t checksum() const { return format::GetArtifact(storage.data())->checksum(); }
+  bool operator==(const Artifact &other) const { return storage == other.storage; }
   [[nodiscard]] std::span<const Kernel> kernels() const { return kernelList; }
   [[nodiscard]] std::span<const Entry> entries() const { return entryList; }
 

@@ -6,9 +6,11 @@
 #include "kern/Runtime/Pool.h"
 
 #include <deque>
+#include <map>
 
 namespace kern::runtime {
 
+class Module;
 class Stream;
 
 /// Lives as long as the process.
@@ -17,6 +19,9 @@ public:
   Device(const char *kind, std::string id, std::unique_ptr<Backend> backend);
 
   Stream &defaultStream();
+
+  /// Gives the module that an equal artifact already has here, if there is one.
+  std::shared_ptr<const Module> load(const std::shared_ptr<const Artifact> &artifact);
 
   const std::string id;
   const std::unique_ptr<Backend> backend;
@@ -27,6 +32,7 @@ public:
 private:
   Lock lock;
   std::atomic<Stream *> stream = nullptr;
+  std::map<uint64_t, std::weak_ptr<const Module>> modules; ///< By checksum.
 };
 
 /// Null past the last.

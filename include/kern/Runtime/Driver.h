@@ -3,6 +3,8 @@
 #pragma once
 
 #include "kern/Runtime/Artifact.h"
+#include "kern/Runtime/Interruption.h"
+#include "kern/Runtime/MatrixProduct.h"
 
 #include <memory>
 #include <span>
@@ -53,13 +55,14 @@ struct Dispatch {
   uint64_t *words;        ///< Kernel::wordCount of them.
   StreamStatus *status;   ///< On the device.
   size_t sharedBytes;     ///< For each group, within the target's limit.
+  const Interruption &interruption;
 };
 
 /// Runs work in order. One thread at a time calls it, and no size or count is 0.
 class Queue : public Resource {
 public:
   virtual void launch(const Dispatch &dispatch) = 0;
-  /// The host memory of a copy is in use until `finish` returns.
+  /// The host memory of a copy is in use until the queue has reached it, which needs no further call.
   virtual void copyToDevice(void *destination, const void *source, size_t size) = 0;
   virtual void copyToHost(void *destination, const void *source, size_t size) = 0;
   virtual void fill(void *destination, std::span<const uint8_t> pattern, size_t count) = 0;
@@ -69,6 +72,16 @@ public:
   virtual void finish() = 0;
   /// After `finish`, the text of a kernel's failure that no ErrorRecord could hold, once. It sets StreamStatus::failed.
   virtual std::string takeFailure() { return {}; }
+
+  // Few drivers have these. Each gives false, and queues nothing, if it cannot do what is asked.
+
+  /// In the order of both queues, which the caller holds. `other` may be of any device.
+  virtual bool copyFrom(Queue &other, void *destination, const void *source, size_t size) { return false; }
+  virtual bool multiply(const MatrixProduct &product) { return false; }
+  /// runtime.h describes these three.
+  [[nodiscard]] virtual void *native() const { return nullptr; }
+  virtual bool waitForNative(void *stream) { return false; }
+  virtual bool signalNative(void *stream) { return false; }
 };
 
 /// In bytes.
@@ -87,6 +100,9 @@ public:
   virtual std::unique_ptr<Queue> createQueue() = 0;
   /// The host's, unless the device has memory of its own.
   virtual Capacity capacity();
+  /// See kern_device_finish. Only a driver that takes other libraries' memory needs it.
+  virtual void finish() noexcept {}
+  virtual bool holds(const void *address) { return false; }
 
   std::string model;
   TargetDescription target;

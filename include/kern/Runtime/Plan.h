@@ -20,7 +20,7 @@ public:
   [[nodiscard]] std::optional<size_t> rehearse();
 
   /// False if it stopped at a deferred kernel.
-  [[nodiscard]] bool run(Queue &to, StreamStatus *streamStatus, std::span<std::byte> room);
+  [[nodiscard]] bool run(Queue &to, StreamStatus *streamStatus, const Interruption &stop, std::span<std::byte> room);
 
 private:
   [[nodiscard]] bool walk(std::span<const format::Step> steps);
@@ -35,6 +35,7 @@ private:
   uint64_t *registers;
   Queue *queue = nullptr; ///< Null in a rehearsal.
   StreamStatus *status = nullptr;
+  const Interruption *interruption = nullptr;
 
   std::span<std::byte> scratch;
   /// These are offsets in the scratch: the end of what is taken, the most that it has been, and what must be zeroed

@@ -28,10 +28,18 @@ public:
                             std::span<const int64_t> extents, std::span<const kern_argument> arguments);
   void copyToDevice(void *destination, const void *source, size_t size);
   void copyToHost(void *destination, const void *source, size_t size);
+  void queueCopyToDevice(void *destination, const void *source, size_t size);
+  void queueCopyToHost(void *destination, const void *source, size_t size);
+  void copyFrom(Stream &other, void *destination, const void *source, size_t size);
+  void multiply(double alpha, const kern_view &a, const kern_view &b, double beta, const kern_view &c);
   void fill(void *destination, std::span<const uint8_t> pattern, size_t count);
   RecordedEvent record();
   void waitFor(const RecordedEvent &event);
+  [[nodiscard]] void *native() const { return queue->native(); }
+  void waitForNative(void *other);
+  void signalNative(void *other);
   void synchronize();
+  void interrupt() noexcept;
   void setPrinter(kern_printer function, void *context);
 
   /// Counts the pieces of work that it has queued on a device that runs them later.
@@ -55,6 +63,7 @@ private:
 
   void bind(const Module &module, const Entry &entry, std::span<const int64_t> extents,
             std::span<const kern_argument> arguments);
+  [[noreturn]] void abandonLaunch(uint64_t earlierLogWords);
   void countWork();
   void finish();
   Report makeReport(size_t size);
@@ -62,6 +71,7 @@ private:
   void finishAndReport(std::unique_lock<Lock> held);
   void clear(const Memory &memory, size_t size);
 
+  Interruption interruption;
   /// Guards all below. A wait holds it too, so no kernel writes the record or the log while they are read.
   Lock lock;
   std::unique_ptr<Queue> queue;

@@ -1,5 +1,6 @@
 // The CPU driver. Its memory is the host's, and its queues finish each piece of work before they return.
 #include "CpuLaunch.h"
+#include "kern/Runtime/Cache.h"
 #include "kern/Runtime/Error.h"
 
 #include <charconv>
@@ -80,7 +81,28 @@ std::string uniquePath(int descriptor) {
   return concat(path, descriptor);
 }
 
+/// perf reads symbols and lines from files, after the process has ended. It sets the second variable for its children.
+bool wantsCodeInFiles() {
+  const char *asked = std::getenv("KERN_KEEP_CODE");
+  return asked ? asked == std::string_view("1") : std::getenv("PERF_BUILDID_DIR") != nullptr;
+}
+
+/// Null if the cache cannot hold it, or its folder may not hold code.
+void *openFromFile(std::span<const uint8_t> image) {
+  try {
+    return dlopen(keepCodeInCache({reinterpret_cast<const char *>(image.data()), image.size()}).c_str(),
+                  RTLD_NOW | RTLD_LOCAL);
+  } catch (const std::runtime_error &) {
+    return nullptr;
+  }
+}
+
 void *openLibrary(std::span<const uint8_t> image) {
+  // Without AVX2, code calls these for f16 and for fma. It names no library, so they must be in the global scope.
+  [[maybe_unused]] static const std::array kSupport = {dlopen("libm.so.6", RTLD_LAZY | RTLD_GLOBAL),
+                                                       dlopen("libgcc_s.so.1", RTLD_LAZY | RTLD_GLOBAL)};
+  if (void *library = wantsCodeInFiles() ? openFromFile(image) : nullptr)
+    return library;
   struct File {
     int descriptor = memfd_create("kern", MFD_CLOEXEC);
     ~File() {
@@ -96,9 +118,6 @@ void *openLibrary(std::span<const uint8_t> image) {
       failToLoad("write");
     image = image.subspan(std::max<ssize_t>(written, 0));
   }
-  // Without AVX2, code calls these for f16 and for fma. It names no library, so they must be in the global scope.
-  [[maybe_unused]] static const std::array kSupport = {dlopen("libm.so.6", RTLD_LAZY | RTLD_GLOBAL),
-                                                       dlopen("libgcc_s.so.1", RTLD_LAZY | RTLD_GLOBAL)};
   std::string path = uniquePath(file.descriptor);
   void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library) {

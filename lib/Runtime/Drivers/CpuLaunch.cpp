@@ -46,8 +46,8 @@ std::byte *scratchOfThread(size_t bytes) {
 class GangSpace {
 public:
   GangSpace(CpuKernel function, const Dispatch &dispatch)
-      : function(function), words(dispatch.words), status(*dispatch.status), rank(dispatch.kernel.rank),
-        width(dispatch.kernel.width), hasGroups(dispatch.kernel.hasGroups),
+      : function(function), words(dispatch.words), status(*dispatch.status), interruption(dispatch.interruption),
+        rank(dispatch.kernel.rank), width(dispatch.kernel.width), hasGroups(dispatch.kernel.hasGroups),
         frameBytes((dispatch.kernel.frameBytes + kCpuSharedAlignment - 1) / kCpuSharedAlignment * kCpuSharedAlignment),
         sharedBytes(dispatch.sharedBytes) {
     for (size_t axis = 0; axis < rank; ++axis)
@@ -70,7 +70,7 @@ public:
 
   static bool runChunk(const void *context, uint64_t begin, uint64_t end) {
     const auto &space = *static_cast<const GangSpace *>(context);
-    while (begin < end && !hasFailed(space.status))
+    while (begin < end && !hasFailed(space.status) && !space.interruption.isRequested)
       begin += space.runBox(begin, end - begin);
     return begin == end;
   }
@@ -90,7 +90,7 @@ private:
       }
       box[2 * rank] = std::bit_cast<int64_t>(scratch + frameBytes);
     }
-    function(box.data(), words);
+    interruption.call(function, box.data(), words);
   }
 
   /// Runs the largest box that starts at gang `first` and has at most `limit` gangs, and gives their number.
@@ -118,6 +118,7 @@ private:
   CpuKernel function;
   const uint64_t *words;
   StreamStatus &status;
+  const Interruption &interruption;
   size_t rank;
   uint64_t width;
   bool hasGroups;

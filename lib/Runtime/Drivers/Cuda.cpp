@@ -1,91 +1,18 @@
 // The CUDA driver. It works in each device's primary context, which it shares with other libraries, and leaves the
 // calling thread's current context as it found it.
-#include "CudaApi.h"
+#include "Cublas.h"
 #include "Tiling.h"
 #include "kern/Runtime/Driver.h"
-#include "kern/Runtime/Error.h"
-#include "kern/Runtime/Lock.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <mutex>
 
 namespace kern::runtime {
 namespace cuda {
 namespace {
 
 Address toAddress(const void *pointer) { return std::bit_cast<Address>(pointer); }
-
-/// One card. Its context is made at first use, since that takes long and holds memory on the card.
-class Card {
-public:
-  Card(const Api &api, DeviceHandle device) : api(api), device(device) {}
-
-  /// Calls `body` with the context current, and throws if the result is an error.
-  template <typename Body>
-  void call(const char *action, const Body &body) {
-    if (generation != forkGeneration())
-      fail(KERN_ERROR_DEVICE, "CUDA does not work in a child of fork once the parent has used it; start a new process");
-    api.check(tryCall(body), action);
-  }
-
-  /// For destructors, which can do nothing about an error.
-  template <typename Body>
-  void release(const Body &body) noexcept {
-    if (generation == forkGeneration())
-      tryCall(body);
-  }
-
-  const Api api;
-
-private:
-  template <typename Body>
-  Result tryCall(const Body &body) {
-    Result result = context ? kSuccess : retain();
-    if (result == kSuccess)
-      result = api.cuCtxPushCurrent(context);
-    if (result != kSuccess)
-      return result;
-    struct Pop {
-      const Api &api;
-      ~Pop() {
-        ContextHandle popped = nullptr;
-        api.cuCtxPopCurrent(&popped);
-      }
-    } pop{api};
-    return body();
-  }
-
-  Result retain() {
-    std::scoped_lock held(lock);
-    ContextHandle retained = context;
-    Result result = retained ? kSuccess : api.cuDevicePrimaryCtxRetain(&retained, device);
-    if (result == kSuccess)
-      context = retained;
-    return result;
-  }
-
-  DeviceHandle device;
-  uint32_t generation = forkGeneration();
-  Lock lock;
-  std::atomic<ContextHandle> context = nullptr;
-};
-
-/// A handle, with the function of the API that destroys it.
-template <typename Handle, Result (*Api::*Destroy)(Handle)>
-struct Owned {
-  explicit Owned(Card &card) : card(card) {}
-  Owned(const Owned &) = delete;
-  Owned &operator=(const Owned &) = delete;
-  ~Owned() {
-    if (handle)
-      card.release([&] { return (card.api.*Destroy)(handle); });
-  }
-
-  Card &card;
-  Handle handle{};
-};
 
 class CudaMemory : public Memory {
 public:
@@ -109,7 +36,7 @@ public:
   }
 
   /// The driver's own functions usually wait too, but do not promise to.
-  ~CudaMemory() override { onCard.card.release(onCard.card.api.cuCtxSynchronize); }
+  ~CudaMemory() override { onCard.card.finish(); }
 
 private:
   Owned<Address, &Api::cuMemFree> onCard;
@@ -143,8 +70,9 @@ private:
     const Api &api = module.card.api;
     std::string ptx(artifact.code().begin(), artifact.code().end());
     std::string log(16 << 10, '\0');
-    std::array options = {kJitErrorLogBuffer, kJitErrorLogBufferSize};
-    std::array<void *, 2> values = {log.data(), std::bit_cast<void *>(log.size() - 1)};
+    std::array options = {kJitErrorLogBuffer, kJitErrorLogBufferSize, kJitGenerateLineInfo};
+    std::array<void *, 3> values = {log.data(), std::bit_cast<void *>(log.size() - 1),
+                                    std::bit_cast<void *>(size_t{1})};
     ModuleHandle loaded = nullptr;
     Result result = api.cuModuleLoadDataEx(&loaded, ptx.c_str(), options.size(), options.data(), values.data());
     if (result == kSuccess)
@@ -195,7 +123,7 @@ constexpr GridLimits kLimits = {.threads = 1024, .group = {1024, 1024, 64}, .gri
 
 class CudaQueue : public Queue {
 public:
-  explicit CudaQueue(Card &card) : card(card), stream(card) {
+  explicit CudaQueue(Card &card) : card(card), stream(card), blas(card) {
     card.call("create a stream", [&] { return api.cuStreamCreate(&stream.handle, kStreamNonBlocking); });
   }
 
@@ -235,7 +163,42 @@ public:
     card.call("finish a stream's work", [&] { return api.cuStreamSynchronize(stream.handle); });
   }
 
+  bool copyFrom(Queue &other, void *destination, const void *source, size_t size) override {
+    auto *peer = dynamic_cast<CudaQueue *>(&other);
+    if (!peer)
+      return false;
+    peer->order(peer->stream.handle, card, stream.handle);
+    card.call("copy between devices", [&] {
+      return &peer->card == &card
+                 ? api.cuMemcpyDtoDAsync(toAddress(destination), toAddress(source), size, stream.handle)
+                 : api.cuMemcpyPeerAsync(toAddress(destination), card.handle(), toAddress(source), peer->card.handle(),
+                                         size, stream.handle);
+    });
+    order(stream.handle, peer->card, peer->stream.handle);
+    return true;
+  }
+  bool multiply(const MatrixProduct &product) override { return blas.multiply(stream.handle, product); }
+  [[nodiscard]] void *native() const override { return stream.handle; }
+  bool waitForNative(void *other) override {
+    order(static_cast<StreamHandle>(other), card, stream.handle);
+    return true;
+  }
+  bool signalNative(void *other) override {
+    order(stream.handle, card, static_cast<StreamHandle>(other));
+    return true;
+  }
+
 private:
+  /// Makes `later` wait for what is queued on `earlier`, which is this card's. The wait outlives its event.
+  void order(StreamHandle earlier, Card &cardOfLater, StreamHandle later) {
+    if (earlier == later)
+      return;
+    Owned<EventHandle, &Api::cuEventDestroy> event(card);
+    card.call("create an event", [&] { return api.cuEventCreate(&event.handle, kEventDisableTiming); });
+    card.call("record an event", [&] { return api.cuEventRecord(event.handle, earlier); });
+    cardOfLater.call("make a stream wait", [&] { return api.cuStreamWaitEvent(later, event.handle, 0); });
+  }
+
   Result queueFill(Address start, std::span<const uint8_t> pattern, size_t count) {
     if (pattern.size() == 1)
       return api.cuMemsetD8Async(start, pattern[0], count, stream.handle);
@@ -256,13 +219,14 @@ private:
   Card &card;
   const Api &api = card.api;
   Owned<StreamHandle, &Api::cuStreamDestroy> stream;
+  Cublas blas;
   std::array<uint64_t, size_t{2} * kMaxIndexRank> box{};
   std::vector<void *> parameters; ///< Points to the box and the words. The driver copies them as it queues a launch.
 };
 
 class CudaBackend : public Backend {
 public:
-  CudaBackend(const Api &api, DeviceHandle device) : card(api, device) {
+  CudaBackend(const Api &api, DeviceHandle device, int ordinal) : card(api, device), ordinal(ordinal) {
     auto attribute = [&](int name) {
       int value = 0;
       api.check(api.cuDeviceGetAttribute(&value, name, device), "describe a device");
@@ -295,9 +259,17 @@ public:
     card.call("measure its memory", [&] { return card.api.cuMemGetInfo(&available, &total); });
     return {available, total};
   }
+  void finish() noexcept override { card.finish(); }
+  /// This needs no context, so asking each card makes none.
+  bool holds(const void *address) override {
+    int found = -1;
+    return card.api.cuPointerGetAttribute(&found, kPointerDeviceOrdinal, toAddress(address)) == kSuccess &&
+           found == ordinal;
+  }
 
 private:
   Card card;
+  int ordinal;
 };
 
 } // namespace
@@ -314,7 +286,7 @@ Backends findCudaDevices() {
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     cuda::DeviceHandle device = 0;
     api.check(api.cuDeviceGet(&device, ordinal), "find a device");
-    devices.push_back(std::make_unique<cuda::CudaBackend>(api, device));
+    devices.push_back(std::make_unique<cuda::CudaBackend>(api, device, ordinal));
   }
   return devices;
 }

@@ -33,6 +33,9 @@ inline constexpr int kAttributeMaxSharedBytesOptIn = 97;
 inline constexpr int kFunctionMaxDynamicSharedBytes = 8;
 inline constexpr int kJitErrorLogBuffer = 5;
 inline constexpr int kJitErrorLogBufferSize = 6;
+inline constexpr int kJitGenerateLineInfo = 13;
+inline constexpr int kPointerDeviceOrdinal = 9;
+inline constexpr unsigned kEventDisableTiming = 2;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kHostAllocDeviceMap = 2;
 
@@ -43,6 +46,7 @@ inline constexpr unsigned kHostAllocDeviceMap = 2;
   X(cuGetErrorName, , Result, const char **)                                                                           \
   X(cuGetErrorString, , Result, const char **)                                                                         \
   X(cuInit, , unsigned)                                                                                                \
+  X(cuDriverGetVersion, , int *)                                                                                       \
   X(cuDeviceGetCount, , int *)                                                                                         \
   X(cuDeviceGet, , DeviceHandle *, int)                                                                                \
   X(cuDeviceGetName, , char *, int, DeviceHandle)                                                                      \
@@ -60,6 +64,8 @@ inline constexpr unsigned kHostAllocDeviceMap = 2;
   X(cuMemcpyHtoDAsync, _v2, Address, const void *, size_t, StreamHandle)                                               \
   X(cuMemcpyDtoHAsync, _v2, void *, Address, size_t, StreamHandle)                                                     \
   X(cuMemcpyDtoDAsync, _v2, Address, Address, size_t, StreamHandle)                                                    \
+  X(cuMemcpyPeerAsync, , Address, ContextHandle, Address, ContextHandle, size_t, StreamHandle)                         \
+  X(cuPointerGetAttribute, , void *, int, Address)                                                                     \
   X(cuMemsetD8Async, , Address, unsigned char, size_t, StreamHandle)                                                   \
   X(cuMemsetD32Async, , Address, unsigned, size_t, StreamHandle)                                                       \
   X(cuModuleLoadDataEx, , ModuleHandle *, const void *, unsigned, int *, void **)                                      \

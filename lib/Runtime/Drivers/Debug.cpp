@@ -1,6 +1,7 @@
 // The debug device. Its memory, copies and events are the CPU's, and its kernels run on the calling thread, in the
 // interpreter of libkern-compiler. That library is large, so it is loaded only when the first kernel is.
 #include "kern/ABI/Interpreter.h"
+#include "kern/Runtime/Cache.h"
 #include "kern/Runtime/Device.h"
 #include "kern/Runtime/Error.h"
 
@@ -14,24 +15,15 @@ namespace {
 
 constexpr uint64_t kDefaultSeed = 1;
 
-/// Found when the runtime is loaded, since a relative path would not survive a change of the working folder.
-const std::filesystem::path *const kCompilerPath = [] {
-  Dl_info runtime{};
-  std::error_code error;
-  dladdr(&kDefaultSeed, &runtime);
-  return new std::filesystem::path(
-      std::filesystem::absolute(runtime.dli_fname, error).replace_filename("libkern-compiler.so"));
-}();
-
 const InterpreterTable &loadInterpreter() {
-  void *library = dlopen(kCompilerPath->c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void *library = dlopen(compilerPath().c_str(), RTLD_LAZY | RTLD_LOCAL);
   void *symbol = library ? dlsym(library, "kern_interpreter_table") : nullptr;
   if (!symbol)
     fail(KERN_ERROR_DEVICE, "the debug device cannot load its interpreter: ", dlerror());
   const InterpreterTable &table = *reinterpret_cast<decltype(&kern_interpreter_table)>(symbol)();
-  if (std::string_view(table.version) != KERN_VERSION)
-    fail(KERN_ERROR_DEVICE, "the debug device needs version " KERN_VERSION " of ", kCompilerPath->string(), ", not ",
-         table.version);
+  if (std::string_view(table.version) != releaseVersion())
+    fail(KERN_ERROR_DEVICE, "the debug device needs version ", releaseVersion(), " of ", compilerPath().string(),
+         ", not ", table.version);
   return table;
 }
 
@@ -75,7 +67,8 @@ public:
     const auto &code = static_cast<const DebugCode &>(dispatch.code);
     const Kernel &kernel = dispatch.kernel;
     code.interpreter.run(code.module,
-                         {kernel.index, kernel.rank, dispatch.extents, kernel.wordCount, dispatch.words, readSeed()},
+                         {kernel.index, kernel.rank, dispatch.extents, kernel.wordCount, dispatch.words, readSeed(),
+                          &dispatch.interruption.isRequested},
                          sinkInto(failure));
   }
   void copyToDevice(void *destination, const void *source, size_t size) override {
@@ -121,8 +114,8 @@ std::unique_ptr<Backend> makeDebugDevice(TargetDescription target) {
 }
 
 Backends findDebugDevices() {
-  if (std::error_code error; !std::filesystem::exists(*kCompilerPath, error))
-    fail(KERN_ERROR_DEVICE, "its interpreter is part of the compiler, and there is no ", kCompilerPath->string());
+  if (std::error_code error; !std::filesystem::exists(compilerPath(), error))
+    fail(KERN_ERROR_DEVICE, "its interpreter is part of the compiler, and there is no ", compilerPath().string());
   Backends devices;
   devices.push_back(makeDebugDevice(findTarget("debug").value()));
   return devices;

@@ -171,6 +171,7 @@ private:
     if (result != CL_SUCCESS)
       context.api().clFinish(queue.handle);
     check(result, action);
+    queue.flush();
   }
 
   void fillByDoubling(Place place, std::span<const uint8_t> pattern, size_t size) {

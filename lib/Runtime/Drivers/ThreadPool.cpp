@@ -4,6 +4,7 @@
 #include "ThreadPool.h"
 
 #include "kern/Runtime/Error.h"
+#include "kern/Runtime/Interruption.h"
 #include "kern/Runtime/Numbers.h"
 
 #include <chrono>
@@ -52,7 +53,7 @@ int startThread(pthread_t &thread, void *(*function)(void *), void *argument) {
   sigset_t blocked;
   sigset_t saved;
   sigfillset(&blocked);
-  for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGPROF})
+  for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGPROF, interruptionSignal()})
     sigdelset(&blocked, signal);
   pthread_sigmask(SIG_SETMASK, &blocked, &saved);
   int error = pthread_create(&thread, &attributes, function, argument);

@@ -22,7 +22,7 @@ void recordCopy(const Api &api, VkCommandBuffer batch, Place destination, Place 
   api.vkCmdCopyBuffer(batch, source.buffer, destination.buffer, 1, &region);
 }
 
-/// The host waits for every copy, so each ends its batch.
+/// The host waits for most copies, so each ends its batch.
 Ticket queueCopy(const Api &api, Timeline &timeline, Place destination, Place source, size_t size) {
   return timeline.add(/*endsBatch=*/true,
                       [&](VkCommandBuffer batch) { recordCopy(api, batch, destination, source, size); });

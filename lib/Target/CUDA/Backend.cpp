@@ -105,7 +105,8 @@ static FailureOr<std::string> serializeToPtx(ModuleOp module, CodeForm form) {
                     .loadable = llvm::CodeGenFileType::AssemblyFile,
                     .prepare = prepare,
                     .combinesInstructions = true,
-                    .unrollsInPart = true};
+                    .unrollsInPart = true,
+                    .lines = LLVM::DIEmissionKind::DebugDirectivesOnly};
   return generateCode(module, target, form);
 }
 

@@ -35,6 +35,7 @@ struct Abstract {
   struct Origin {
     mlir::Value expression;
     const Abstract *place = nullptr;
+    bool isCopy = false; ///< It was made for this call alone.
   };
 
   Kind kind = Kind::Dead;

@@ -173,7 +173,7 @@ Interpreter::Result Interpreter::callWithPlaces(FuncOp callee, Abstracts argumen
                                                 const Specializer::Mode &calleeMode) {
   std::vector<Abstract> passed = arguments;
   for (auto [parameter, argument] : zip_equal(callee.getBlock().getArguments(), passed)) {
-    if (!referenceTo(parameter) || !isChangeable(argument))
+    if (!referenceTo(parameter) || !isChangeable(argument) || argument.origin.isCopy)
       continue;
     bool isChanged = is_contained(trial.made.changedParameters, parameter.getArgNumber());
     const Abstract *given = argument.origin.place;

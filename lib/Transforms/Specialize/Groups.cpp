@@ -99,7 +99,10 @@ Abstract Interpreter::unpack(const Abstract &shape, Value packed) {
 /// Calls a function that will run any number of times, in a region of its own.
 Interpreter::Result Interpreter::applyApart(const Abstract &callee, Abstracts arguments) {
   State before = state;
-  KERN_TRY(result, apply(callee, arguments));
+  std::vector<Abstract> copies = arguments;
+  for (Abstract &copy : copies)
+    copy.origin = {.isCopy = true};
+  KERN_TRY(result, apply(callee, copies));
   if (state != before)
     return error() << "this function runs any number of times, so it cannot change a variable of its caller";
   return result;

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _annotations, _native, _source
+from .._compiled import Input
 from .._errors import CompileError, LaunchError
 from .._remap import Rules
 from .._traceback import Frame
@@ -49,6 +50,7 @@ class Translation(NamedTuple):
     arrays: list[object]
     facts: dict[str, str]
     structs: dict[str, np.dtype[Any]]  # By their text.
+    inputs: tuple[list[str], list[Input]]  # The names of the arguments, and what is passed.
 
 
 class _Given(NamedTuple):
@@ -82,7 +84,13 @@ def _translate(trace: Trace, launch: Launch) -> Translation:
     except TranslateError as error:
         raise CompileError(error.cause, [Frame(*error.place)] if isinstance(error.place, Location) else []) from None
     source = "".join([*trace.finish().values(), _kernel(trace, launch, kernel, body)])
-    return Translation(source, trace.arrays, {"the number of axes": str(launch.rank), **trace.facts}, trace.structs)
+    return Translation(
+        source,
+        trace.arrays,
+        {"the number of axes": str(launch.rank), **trace.facts},
+        trace.structs,
+        (trace.argument_names, trace.inputs),
+    )
 
 
 def _progress(trace: Trace) -> object:
@@ -105,7 +113,7 @@ def _read_call(trace: Trace, launch: Launch) -> tuple[Entity, list[Entity | None
     binding, function = trace.binding, launch.function
 
     def given(key: int | str, value: object) -> _Given:
-        return _Given(value, Place(trace, binding.argument(key), f"argument {key}", run_time=True))
+        return _Given(value, Place(trace, binding.argument(key), f"argument {key}", run_time=True, path=(str(key),)))
 
     args = [given(*argument) for argument in enumerate(launch.args)]
     kwargs = {name: given(name, value) for name, value in launch.kwargs.items()}
@@ -124,6 +132,7 @@ def _read_call(trace: Trace, launch: Launch) -> tuple[Entity, list[Entity | None
         args, kwargs = _match(launch, described, described_place, args, kwargs)
         wanted = _annotations.constraints(described)
         callee = replace(callee, is_kernel=True, defaults={})
+    trace.argument_names = [one.place.path[0] for one in (*args, *kwargs.values()) if one is not _INDEX]
     typed = _bound_types([*args, *kwargs.values()], wanted)
     positional = [None if one is _INDEX else _argument(launch, one, wanted, typed) for one in args]
     return callee, positional, {name: _argument(launch, one, wanted, typed) for name, one in kwargs.items()}
@@ -164,7 +173,7 @@ def _match(
 
 
 def _named(one: _Given, name: str, label: str) -> _Given:
-    return one if one is _INDEX else _Given(one.value, one.place.called(name, label))
+    return one if one is _INDEX else _Given(one.value, one.place.called(name, label)._replace(path=(label,)))
 
 
 def _mismatch(launch: Launch, signature: inspect.Signature, error: TypeError) -> str:

@@ -105,7 +105,7 @@ def _function(value: FunctionType, place: Place) -> Function:
             raise CompileError(f"`{value.__qualname__}` runs only on the host; a kernel's own arrays are `kern.local`")
         if len(trace.functions) > _MOST_FUNCTIONS:
             raise CompileError(f"the kernel names more than {_MOST_FUNCTIONS} functions, `{code.co_name}` among them")
-        node, file = _source.find(code, value.__globals__)
+        node, file, _ = _source.find(code, value.__globals__)
     except CompileError as error:
         made = refusing(code.co_name, error.cause)
     else:

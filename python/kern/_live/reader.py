@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
+from .. import _native, _sharing
 from .._errors import LaunchError
 from .._language import ConstValue
 from .._struct import describe
@@ -46,6 +46,7 @@ def read_number(value: Any, place: Place, type_text: str) -> Entity:
     """Has the launcher convert the number to the type."""
     place.exact_type(value)
     place.trace.binding.number(place.register)
+    place.passes()
     place.note(type(value).__name__)
     return Passed(place.trace.parameter(place.label, type_text))
 
@@ -106,6 +107,7 @@ def _array(value: Any, place: Place) -> Entity:
     text = dtypes.view_text(place.trace, value, place.label)
     place.trace.binding.view(place.register, value)
     place.trace.arrays.append(value)
+    place.passes(value.dtype)
     place.note(text)
     return Passed(place.trace.parameter(place.label, text))
 
@@ -126,6 +128,7 @@ def _struct(value: np.void, place: Place) -> Entity:
 
     place.note(dtypes.type_text(trace, value.dtype))
     trace.binding.fields(place.register, value.dtype)
+    place.passes(value.dtype)
     return part(value.dtype, place.label)
 
 
@@ -188,7 +191,13 @@ def _object(value: Any, place: Place) -> Entity:
     take_room(place, 1)
     if kind is dict:
         return records.dictionary(value, place)
-    if place.name != "self" and (hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")):
+    if place.name != "self" and _sharing.is_foreign(value):
+        place.exact_type(value)
+        try:
+            return _array(_sharing.own_kind(value, None), place.imported())
+        except LaunchError as error:
+            raise Unsupported(f"`{place.label}` is no array that a kernel can take: {error}") from None
+    if place.name != "self" and hasattr(kind, "__array__"):
         raise Unsupported(f"`{place.label}` is a {kind.__name__}; convert it with `np.asarray` or `dev.array`")
     if not (kind.__dictoffset__ or hasattr(kind, "__slots__")):
         raise Unsupported(f"`{place.label}` is of type `{kind.__name__}`, which kernels cannot use")

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from .. import _native
+from .._compiled import Input
 from .._remap import Rules
+from .._sharing import own_kind
 from .._translate.calls import has_function
 from .._translate.module import ModuleTranslator
 from .._translate.names import Function, refusing
@@ -30,21 +32,26 @@ class Place(NamedTuple):
     name: str = ""  # The variable or attribute by which code knows it, if there is just one.
     run_time: bool = False  # Whether a number here is passed, and not compiled in.
     depth: int = 0
+    path: tuple[Any, ...] = ()  # For a part of an argument: its parameter, then attributes, and keys in tuples.
 
     def attribute(self, name: str) -> Place:
-        return self._at(self.trace.binding.attribute(self.register, name), f"{self.label}.{name}", name)
+        return self._at(self.trace.binding.attribute(self.register, name), f"{self.label}.{name}", name, name)
 
     def item(self, index: int) -> Place:
-        return self._at(self.trace.binding.item(self.register, index), f"{self.label}[{index}]")
+        return self._at(self.trace.binding.item(self.register, index), f"{self.label}[{index}]", step=(index,))
 
     def entry(self, key: str) -> Place:
-        return self._at(self.trace.binding.entry(self.register, key), f"{self.label}[{key!r}]")
+        return self._at(self.trace.binding.entry(self.register, key), f"{self.label}[{key!r}]", step=(key,))
 
     def cell(self, index: int) -> Place:
         return self._at(self.trace.binding.cell(self.register, index), self.label)
 
     def type(self) -> Place:
         return self._at(self.trace.binding.type_of(self.register), f"type({self.label})")
+
+    def imported(self) -> Place:
+        """Of another library's array."""
+        return self._replace(register=self.trace.binding.imported(self.register, own_kind))
 
     def called(self, name: str, label: str | None = None) -> Place:
         return self._replace(name=name, label=label or name)
@@ -64,11 +71,18 @@ class Place(NamedTuple):
     def length(self, value: Any) -> None:
         self.trace.binding.length(self.register, len(value))
 
+    def passes(self, dtype: Any = None) -> None:
+        """Notes that the binding passes the value. `dtype` is that of an array or a struct."""
+        self.trace.inputs.append(Input(self.label, self.path, dtype))
+
     def note(self, fact: str) -> None:
         self.trace.facts[self.label] = fact
 
-    def _at(self, register: int, label: str, name: str = "") -> Place:
-        return Place(self.trace, register, label, name, self.run_time, self.depth + 1)
+    def _at(self, register: int, label: str, name: str = "", step: Any = "__") -> Place:
+        is_part = self.path and not (isinstance(step, str) and step.startswith("__"))
+        return Place(
+            self.trace, register, label, name, self.run_time, self.depth + 1, (*self.path, step) if is_part else ()
+        )
 
 
 class Parameter(NamedTuple):
@@ -88,6 +102,8 @@ class Trace(ModuleTranslator):
         self.holders: list[object] = [self]  # Whatever refers to the user's objects.
         self.parameters: list[Parameter] = []
         self.arrays: list[object] = []
+        self.argument_names: list[str] = []
+        self.inputs: list[Input] = []
         self.provided: dict[Composite, str] = {}  # What functions take from the kernel, and by which key.
         self.classes: dict[type, LiveClass] = {}
         self.functions: dict[int, list[int]] = {}  # For the id of each code object, the registers of its functions.

@@ -93,3 +93,11 @@ def histogram(a, out):
     kern.group.barrier()
     for k in range(t, BINS, size):
         kern.atomic.add(out, k, counts[k])
+
+
+@kern.group_kernel
+def churn(out, steps):
+    state = kern.u32(kern.thread_id() + 1)
+    for _ in range(steps):
+        state = (state ^ state >> 15) * 69069
+    out[kern.thread_id()] = state

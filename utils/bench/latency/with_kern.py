@@ -30,13 +30,18 @@ def saxpy(count, x=x, y=y):
     device.synchronize()
 
 
-def wave():
+def define_wave(cache):
+    """kern always caches."""
+
     @kern.kernel
     def kernel(i, out):
         out[i] = kern.sin(kern.f32(0.1) * i)
 
-    kernel[SIZE](out)
-    device.synchronize()
+    return lambda: (kernel[SIZE](out), device.synchronize())
+
+
+def wave():
+    define_wave(cache=True)()
 
 
 def results():

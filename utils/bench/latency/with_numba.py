@@ -21,13 +21,17 @@ def saxpy(count):
         saxpy_kernel(2.0, x, y)
 
 
-def wave():
-    @numba.njit
+def define_wave(cache):
+    @numba.njit(cache=cache)
     def kernel(out):
         for i in range(len(out)):
             out[i] = math.sin(numba.float32(0.1) * numba.float32(i))
 
-    kernel(out)
+    return lambda: kernel(out)
+
+
+def wave():
+    define_wave(cache=False)()
 
 
 def results():

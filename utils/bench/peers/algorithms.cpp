@@ -47,12 +47,8 @@ T sumOf(const T *x, int64_t begin, int64_t end) {
 }
 
 uint32_t scanFrom(uint32_t total, const uint32_t *x, uint32_t *y, int64_t begin, int64_t end) {
-#pragma omp simd reduction(inscan, + : total)
-  for (int64_t i = begin; i < end; ++i) {
-    total += x[i];
-#pragma omp scan inclusive(total)
-    y[i] = total;
-  }
+  for (int64_t i = begin; i < end; ++i)
+    y[i] = total += x[i];
   return total;
 }
 

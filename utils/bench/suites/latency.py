@@ -1,8 +1,9 @@
 """How long a user waits: for `import kern`, for a kernel's first call, and for a launch once it is compiled.
 
 first_call defines and runs a small kernel in a new process, with empty caches, after another kernel has loaded the
-compiler; very_first_call has no kernel before it. On the CPU the peer is Numba. On a GPU the peers are those of Numba,
-CuPy and Triton (with PyTorch) that are installed.
+compiler; very_first_call has no kernel before it. from_disk is the call alone, in a second process that finds the first
+one's cache. memory is the growth of the process over a million launches. On the CPU the peer is Numba. On a GPU the
+peers are those of Numba, CuPy and Triton (with PyTorch) that are installed.
 """
 
 import ctypes as c
@@ -25,10 +26,11 @@ from ir_kernels import compile_file, link_with_runtime
 from latency import SMALL
 from workloads import EXAMPLES
 
-NAMES = ["import", "first_call", "very_first_call", "launch"]
+NAMES = ["import", "first_call", "very_first_call", "from_disk", "launch", "memory"]
 BENCH = ROOT / "utils/bench"
 # A turn is the best of many short runs, since the system would interrupt a long one.
 LAUNCHES, RUNS = 1000, 30
+MANY_LAUNCHES = 1_000_000
 CACHES = ("KERN_CACHE_DIR", "NUMBA_CACHE_DIR", "CUPY_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH")
 # Each peer's module in latency/, and the packages that it needs.
 PEERS = {
@@ -42,11 +44,12 @@ import kern
 print(time.perf_counter() - start)"""
 
 
-def in_new_process(*arguments: str) -> float:
-    """The number that a new Python prints. Its caches of kernels are empty, but it has .pyc files, as after pip."""
+def in_new_process(*arguments: str, runs: int = 1) -> float:
+    """The number that the last of some new Pythons prints. The first has empty caches, but .pyc files, as after pip."""
     with tempfile.TemporaryDirectory() as folder:
         caches = [f"{name}={folder}/{name}" for name in CACHES]
-        return float(run_tool("env", "-C", BENCH, "-u", "PYTHONDONTWRITEBYTECODE", *caches, sys.executable, *arguments))
+        command = ["env", "-C", str(BENCH), "-u", "PYTHONDONTWRITEBYTECODE", *caches, sys.executable, *arguments]
+        return [float(run_tool(*command)) for _ in range(runs)][-1]
 
 
 def find_peers(device: kern.Device, options: Options) -> list[str]:
@@ -84,6 +87,31 @@ def first_call(name: str, peers: list[str], options: Options) -> Result:
     turns = {side: functools.partial(in_new_process, "-m", "latency", side, mode) for side in ("kern", *peers)}
     seconds = race(turns, options.rounds)
     return beside_fastest(name, seconds.pop("kern"), seconds)
+
+
+def from_disk(peers: list[str], options: Options) -> Iterator[Result]:
+    sides = ["kern", *(peer for peer in peers if peer == "numba")]
+    for name, mode in (("from_disk", "call"), ("from_disk_and_defining", "cached")):
+        turns = {side: functools.partial(in_new_process, "-m", "latency", side, mode, runs=2) for side in sides}
+        seconds = race(turns, options.rounds)
+        yield beside_fastest(name, seconds.pop("kern"), seconds)
+
+
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def memory(device: kern.Device) -> Result:
+    """The time of each launch, with the growth as a note."""
+    ours = importlib.import_module("latency.with_kern")
+    ours.saxpy(MANY_LAUNCHES // 100)
+    first, before = ours.y.numpy(), (resident_bytes(), device.memory_info()[0])
+    seconds = stopwatch(functools.partial(ours.saxpy, MANY_LAUNCHES), 1)()
+    host, own = resident_bytes() - before[0], device.memory_info()[0] - before[1]
+    if not np.array_equal(ours.y.numpy(), first + 2 * MANY_LAUNCHES):
+        raise BenchmarkError("the saxpy of kern is wrong")
+    note = f"over {MANY_LAUNCHES:,} launches the process grew by {host // 1024} KiB, and the device's memory by {own} B"
+    return Result("memory", seconds / MANY_LAUNCHES, notes=[note])
 
 
 def saxpy_from_c(device: kern.Device, x: kern.Array, y: kern.Array) -> Callable[[int], None]:
@@ -138,5 +166,9 @@ def run(options: Options) -> Iterator[Result]:
             yield from imports(options)
         elif name == "launch":
             yield from launches(device, peers, options)
+        elif name == "from_disk":
+            yield from from_disk(peers, options)
+        elif name == "memory":
+            yield memory(device)
         else:
             yield first_call(name, peers, options)

@@ -32,7 +32,8 @@ def describe_call(function: Callable[..., Any], names: list[str], inputs: list[I
     import json
 
     parameters = [name for name in names if any(one.path[:1] == (name,) for one in inputs)]
-    paths, captured = [], []
+    paths = []
+    captured: list[str] = []
     for one in inputs:
         if not one.path:
             name = re.sub(r"\W+", "_", one.label).strip("_")

@@ -9,15 +9,14 @@ import re
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from types import CodeType, FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self, overload
+from typing import Any, NamedTuple, NoReturn, Self, overload
 
 from . import _cache, _diagnostics, _native, _remap, _source
 from ._compiled import CompiledKernel, describe_call
 from ._devices import Device, Stream, launch_device
 from ._errors import CompileError, LaunchError, public, unburied
-
-if TYPE_CHECKING:
-    from ._live.entry import Translation
+from ._live.entry import Launch, Translation, translate
+from ._translate.module import Options
 
 _TOO_MANY_SPECIALIZATIONS = 32
 
@@ -199,9 +198,6 @@ class Kernel(_native.Launcher):
         rank: int,
         group: tuple[int, ...] | None,
     ) -> tuple[_cache.Job, Translation]:
-        from ._live.entry import Launch, translate
-        from ._translate.module import Options
-
         function = args[0] if self._is_loop else self.function
         name = _name_of(function) if self._is_loop else self.__name__
         options = Options(*self._options[:4])

@@ -11,7 +11,6 @@ import io
 import marshal
 import pickle
 import sys
-from functools import reduce
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -21,13 +20,18 @@ from . import _native, _remap, _source
 from ._errors import CompileError
 
 
+def has_name(thing: Any) -> bool:
+    """Whether its name leads to it in this process."""
+    owner: Any = sys.modules.get(getattr(thing, "__module__", ""))
+    for name in getattr(thing, "__qualname__", "").split("."):
+        owner = getattr(owner, name, None)
+    return owner is thing
+
+
 def _is_importable(thing: Any) -> bool:
     module = getattr(thing, "__module__", None)
     by_value = cloudpickle.list_registry_pickle_by_value()
-    if module in (None, "__main__") or any(f"{module}.".startswith(f"{name}.") for name in by_value):
-        return False
-    parts = getattr(thing, "__qualname__", "").split(".")
-    return reduce(lambda owner, name: getattr(owner, name, None), parts, sys.modules.get(module or "")) is thing
+    return module != "__main__" and has_name(thing) and not any(f"{module}.".startswith(f"{one}.") for one in by_value)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

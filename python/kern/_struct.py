@@ -5,10 +5,13 @@ the scalar type of its dtype. So NumPy stores them without help, gives them back
 wherever it carries the dtype.
 """
 
+import copyreg
 import inspect
 import operator
+import os
 import sys
 import typing
+import weakref
 from collections.abc import Iterator
 from types import FrameType, GenericAlias
 from typing import Any, ClassVar, Generic, Literal, TypeVar, TypeVarTuple, dataclass_transform
@@ -89,6 +92,33 @@ class _Value(np.void):  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._struct, tuple(_Value.__iter__(self))
+
+
+class _Portable(type):
+    """Of the hidden classes. Dask pickles a dtype by the name of its class, which a worker's copy does not have."""
+
+    _token: bytes
+
+
+# The hidden classes that were defined in this process, and the copies of others that have arrived.
+_by_token: weakref.WeakValueDictionary[bytes, type] = weakref.WeakValueDictionary()
+
+
+def _reduce_class(value_type: Any) -> Any:
+    from . import _pickling
+
+    if _pickling.has_name(value_type):
+        return value_type.__qualname__
+    return _find_class, (value_type._token, _pickling.dumps(value_type))
+
+
+def _find_class(token: bytes, payload: bytes) -> Any:
+    from . import _pickling
+
+    return _by_token.get(token) or _by_token.setdefault(token, _pickling.loads(payload))
+
+
+copyreg.pickle(_Portable, _reduce_class)
 
 
 def _decline(self: object, *others: object) -> Any:
@@ -229,7 +259,7 @@ def _fields(cls: type, caller: FrameType) -> dict[str, np.dtype[Any]]:
         if ClassVar in (annotation, typing.get_origin(annotation)):
             continue
         try:
-            if name.startswith("__") or name in ("_struct", "_Value"):
+            if name.startswith("__") or name in ("_struct", "_Value", "_token"):
                 raise ValueError("has a reserved name")
             fields[name] = _field_type(annotation)
         except ValueError as error:
@@ -258,8 +288,10 @@ def define(cls: Any, fields: dict[str, np.dtype[Any]], signature: inspect.Signat
     members = {name: _property(cls.__name__, name, dtype) for name, dtype in fields.items()}
     identity = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}._Value", "__doc__": cls.__doc__}
     # An element of a packed or byte-swapped array has its array's dtype, not that of the class.
-    own = {"_struct": cls, "dtype": vars(np.generic)["dtype"], "__slots__": ()}
-    value_type = type(cls)(cls.__name__, (cls, _Value), {**members, **identity, **own})
+    own = {"_struct": cls, "dtype": vars(np.generic)["dtype"], "__slots__": (), "_token": os.urandom(16)}
+    metaclass: Any = _Portable if type(cls) is type else type(cls)
+    value_type = metaclass(cls.__name__, (cls, _Value), {**members, **identity, **own})
+    _by_token[value_type._token] = value_type
     layout = np.dtype(list(fields.items()), align=True)
     dtype: Any = np.dtype((value_type, layout))
     dtype.__setstate__(layout.__reduce__()[2])  # The line above loses the alignment, which enclosing structs need.

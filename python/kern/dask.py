@@ -126,7 +126,7 @@ class _Fold(NamedTuple):
 
     def _part(self, x: Any, map: Any) -> NDArray[Any]:
         part = np.empty(min(np.size(x), 1), self.dtype)
-        return _algorithms.reduce(x, self.op, None, map, out=part) if len(part) else part  # type: ignore[no-any-return]
+        return _algorithms.reduce(x, self.op, None, map, out=part) if len(part) else part
 
     def total(self, part: Any) -> NDArray[Any]:
         return _algorithms.reduce(part, self.op, self.identity, out=np.empty((), self.dtype))  # type: ignore[no-any-return]

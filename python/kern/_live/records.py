@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import dataclasses
-import difflib
 import enum
 import inspect
 from types import FunctionType, ModuleType
@@ -108,6 +107,8 @@ def _missing_from(module: ModuleType, name: str) -> str:
         said = str(error).partition("\n")[0]
     if said != plain:
         return said
+    import difflib  # Only a mistake needs it, and it takes a millisecond.
+
     close = difflib.get_close_matches(name, dir(module), 1)
     return f"the module `{module.__name__}` has no attribute `{name}`" + "".join(
         f"; did you mean `{c}`?" for c in close

@@ -1,13 +1,12 @@
 """The built-ins of groups, warps, atomics, windows and programs: their parameters, and the ops that they become."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .text import Value, Writer
 
 
-@dataclass(frozen=True)
-class Intrinsic:
+class Intrinsic(NamedTuple):
     parameters: str  # As they stand in a `def`. Every default is a literal.
     emit: Callable[[Writer, Mapping[str, Value]], Value]
 

@@ -2,7 +2,8 @@
 
 import ast
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from . import scopes
 from .calls import wrapper
@@ -11,8 +12,7 @@ from .statements import CAPTURED_DEFAULT, Body
 from .text import Location, TranslateError, identifier, quote, quote_all, symbol
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     fast_math: bool = False
     checks: bool = True
     group_size: int | None = None
@@ -23,8 +23,7 @@ class Options:
         return ["fast_math"] * self.fast_math + ["unchecked"] * (not self.checks) + hints
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     subject: Function | str  # A function, or the name of a numeric op.
     replacement: Function
     location: Location

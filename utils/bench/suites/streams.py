@@ -47,7 +47,7 @@ def compare(name: str, device: kern.Device, peer: Peer | None, options: Options)
             np.random.default_rng(1).integers(-2, 3, shape).astype("f4") for shape in ((SIDE, DEPTH), (DEPTH, SIDE))
         )
         inputs, expected, sizes = [device.array(a), device.array(b)], a @ b, (SIDE, DEPTH)
-        queue = functools.partial(kern.blas.gemm, *inputs)
+        queue = functools.partial(kern.blas.gemm, inputs[0], inputs[1])
     else:
         inputs, expected, sizes = [], np.arange(1, THREADS + 1, dtype="u4"), (THREADS, STEPS)
         for _ in range(STEPS):
@@ -60,7 +60,9 @@ def compare(name: str, device: kern.Device, peer: Peer | None, options: Options)
             queue(outs[call % count], stream=streams[call % count])
         device.synchronize()
 
-    sides = {"kern": ours, **({"CUDA": functools.partial(peer.run, name, sizes, inputs, outs)} if peer else {})}
+    sides: dict[str, Callable[[int], None]] = {"kern": ours}
+    if peer:
+        sides["CUDA"] = functools.partial(peer.run, name, sizes, inputs, outs)
     for side, batch in sides.items():
         for out in outs:
             out.fill(0)

@@ -20,8 +20,6 @@ file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit_*; local: *; };\n")
 target_compile_definitions(kern-python PRIVATE KERN_VERSION="${PROJECT_VERSION}")
 set_target_properties(kern-python PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN/lib BUILD_WITH_INSTALL_RPATH ON
                                              LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/kern)
-set_target_properties(kern-opt kern-translate kern-run PROPERTIES INSTALL_RPATH $ORIGIN/../lib
-                                                                  BUILD_WITH_INSTALL_RPATH ON)
 
 # The tree's folder has the wheel's layout, but for a stub that leads to the sources. Their path is written as
 # hexadecimal, which needs no quoting whatever its letters.
@@ -32,7 +30,7 @@ file(CREATE_LINK ../../lib ${CMAKE_CURRENT_BINARY_DIR}/kern/lib SYMBOLIC)
 set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS kern-python DESTINATION kern ${in_wheel})
 install(TARGETS kern-runtime kern-compiler DESTINATION kern/lib ${in_wheel})
-install(TARGETS kern-opt kern-translate kern-run DESTINATION kern/bin ${in_wheel})
+install(TARGETS ${KERN_TOOLS} DESTINATION kern/bin ${in_wheel})
 
 # The terms of what is linked come from the packages that were linked. docs/notices.md lists them.
 function(kern_ship_terms name path)

@@ -1,3 +1,11 @@
 add_subdirectory(kern-run)
 add_subdirectory(kern-opt)
 add_subdirectory(kern-translate)
+add_subdirectory(kern-lsp-server)
+set(KERN_TOOLS kern-run kern-opt kern-translate kern-lsp-server)
+set(KERN_TOOLS ${KERN_TOOLS} PARENT_SCOPE)
+set_target_properties(${KERN_TOOLS} PROPERTIES INSTALL_RPATH $ORIGIN/../lib BUILD_WITH_INSTALL_RPATH ON)
+
+if(KERN_BUILD_PLUGIN)
+  add_subdirectory(plugin)
+endif()

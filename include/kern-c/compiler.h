@@ -5,6 +5,9 @@
 
 #include <stddef.h>
 
+/* Rises when a release adds to this header. Nothing in it is ever taken away or changed. */
+#define KERN_COMPILER_API_VERSION 1
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -17,6 +20,7 @@ const char *kern_compiler_version(void);
 /* One option. Both strings end with NUL, and are read only during the call.
  *
  *   target         "host" (the default), "x86-64-v3", "sm_90", "vulkan-f64" and so on; see kern_device_target.
+ *                  An artifact can have several, with commas between them.
  *   emit           "artifact" (the default), "ptx", "llvm", "assembly", "spirv", "opencl-c", "glsl" or "msl"; "code"
  *                  for whichever of assembly, PTX, OpenCL C and SPIR-V the target has; or "ir" for the IR after
  *                  `stage`, as text.
@@ -24,7 +28,7 @@ const char *kern_compiler_version(void);
  *                  "kern-insert-checks". The "kern-" may be left out.
  *   kernel         Compile only this kernel or instance. The artifact's entry has the same name.
  *   program        Compile only this program.
- *   rank           The axes of the index space, "1" to "3", if `kernel` names a generic kernel.
+ *   rank           The axes of the index space, "1" to "3", if `kernel` names a generic kernel or a gpu.func.
  *   argument       The type of the next argument, in the dialect's syntax, of a generic kernel or program: "f32",
  *                  "si64", "!kern.weak" for a float literal, "!kern.view<?x?xui8>". Otherwise it is ignored.
  *   fast-math      "true" or "false", for every kernel; by default each kernel decides.
@@ -33,6 +37,8 @@ const char *kern_compiler_version(void);
  *                  kernel with explicit groups, and for one without them a hint that changes no result.
  *   defer-general  "true" leaves out the general variant of each kernel. A launch that needs one then does nothing, and
  *                  returns KERN_DEFERRED.
+ *   library        More IR, as text, whose ops stand before the source's: an embedder's intrinsics and remap rules. It
+ *                  may be repeated. Diagnostics call the first "<library 1>", unless it has locations of its own.
  *   note           Any text, which the artifact keeps for kern_artifact_note. */
 typedef struct kern_option {
   const char *name;
@@ -42,8 +48,8 @@ typedef struct kern_option {
 /* The result of one call of kern_compile. */
 typedef struct kern_compilation kern_compilation;
 
-/* Compiles `size` bytes of kern IR, as text or bytecode. Diagnostics call the source `name`. The result is never null,
- * and the caller frees it with kern_compilation_destroy. */
+/* Compiles `size` bytes of kern IR or upstream's, as text or bytecode. Diagnostics call the source `name`. The result
+ * is never null, and the caller frees it with kern_compilation_destroy. */
 kern_compilation *kern_compile(const void *source, size_t size, const char *name, const kern_option *options,
                                size_t option_count);
 

@@ -10,6 +10,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Rises when a release adds to this header. Nothing in it is ever taken away or changed. */
+#define KERN_RUNTIME_API_VERSION 1
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -227,9 +230,13 @@ kern_status kern_artifact_open(const void *bytes, size_t size, kern_artifact **a
 /* Frees the artifact, with the strings and descriptions that it gave out. Modules loaded from it work on. */
 void kern_artifact_destroy(kern_artifact *artifact);
 
-/* The kind of device that it runs on, and the least target that the device must have. */
+/* The kind of device that it runs on, and the least target that the device must have. Of several, these are the first.
+ */
 const char *kern_artifact_kind(const kern_artifact *artifact);
 const char *kern_artifact_target(const kern_artifact *artifact);
+
+/* Whether one of its targets suits the device. kern_module_load takes the highest that does. */
+bool kern_artifact_suits(const kern_artifact *artifact, const kern_device *device);
 
 /* The value of the compiler's option `note`; empty if there was none. */
 const char *kern_artifact_note(const kern_artifact *artifact);

@@ -230,6 +230,10 @@ const char *kern_artifact_kind(const kern_artifact *artifact) { return (*artifac
 
 const char *kern_artifact_target(const kern_artifact *artifact) { return (*artifact)->architecture(); }
 
+bool kern_artifact_suits(const kern_artifact *artifact, const kern_device *device) {
+  return (*artifact)->chooseFor(unwrap(device).backend->target) != nullptr;
+}
+
 const char *kern_artifact_note(const kern_artifact *artifact) { return (*artifact)->note(); }
 
 const kern_entry_info *kern_artifact_entry(const kern_artifact *artifact, size_t entry) {

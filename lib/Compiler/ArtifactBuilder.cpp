@@ -155,10 +155,13 @@ LogicalResult ArtifactBuilder::describe(ModuleOp module) {
   return success(all_of(module.getOps<ProgramOp>(), [&](ProgramOp program) { return succeeded(addEntry(program)); }));
 }
 
-std::string ArtifactBuilder::finish(const TargetDescription &target, StringRef code, const std::string &note) {
+std::string ArtifactBuilder::finish(const TargetDescription &target, StringRef code, const ArtifactExtras &extras) {
+  Tables<flatbuffers::String> alternatives;
+  for (const std::string &other : extras.alternatives)
+    alternatives.push_back(builder.CreateString(other));
   std::vector<uint8_t> bytes(code.begin(), code.end());
   builder.Finish(format::CreateModuleDirect(builder, target.kind.c_str(), target.architecture.c_str(), releaseVersion(),
-                                            &bytes, &kernels, &entries, &sites, note.c_str()));
+                                            &bytes, &kernels, &entries, &sites, extras.note.c_str(), &alternatives));
   return sealArtifact({builder.GetBufferPointer(), builder.GetSize()});
 }
 

@@ -6,6 +6,12 @@
 
 namespace kern {
 
+/// What an artifact holds besides its own code.
+struct ArtifactExtras {
+  std::string note;
+  std::vector<std::string> alternatives;
+};
+
 class ArtifactBuilder {
 public:
   /// Takes the kernels, entries and sites of a module in the low-level form, whose index space has been mapped.
@@ -14,7 +20,7 @@ public:
   /// The same for a module that the debug device interprets, whose kernels take all their words.
   mlir::LogicalResult describeConcrete(mlir::ModuleOp module);
 
-  std::string finish(const TargetDescription &target, llvm::StringRef code, const std::string &note);
+  std::string finish(const TargetDescription &target, llvm::StringRef code, const ArtifactExtras &extras);
 
 private:
   template <typename Table>

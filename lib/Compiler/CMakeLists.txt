@@ -4,6 +4,8 @@ foreach(part c cpp reflect hlsl msl glsl core)
   list(APPEND spirv_cross ${KERN_SPIRV_CROSS_${part}})
 endforeach()
 
+set_property(GLOBAL PROPERTY KERN_SPIRV_CROSS ${spirv_cross})
+
 kern_add_layer(Compiler MLIR LINK KernTarget ${spirv_cross})
 
 add_library(kern-compiler SHARED ../CAPI/Compiler.cpp ../CAPI/Debug.cpp ../CAPI/Tools.cpp ${KERN_UNUSED_BACKENDS})

@@ -67,6 +67,8 @@ bool CompileOptions::set(StringRef name, StringRef value) {
     kernel = value;
   else if (name == "program" && !value.empty())
     program = value;
+  else if (name == "library")
+    libraries.emplace_back("<library " + std::to_string(libraries.size() + 1) + ">", value);
   else if (name == "note")
     note = value;
   else if (name == "argument")
@@ -129,7 +131,7 @@ static LogicalResult selectEntry(ModuleOp module, const CompileOptions &options)
   SymbolTable::setSymbolName(entry, name.str() + "$generic");
   StringAttr generic = symbols.insert(entry);
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
-  InstanceOp::create(builder, entry->getLoc(), name, generic.getValue(), wantsProgram ? 0 : options.rank,
+  InstanceOp::create(builder, entry->getLoc(), name, generic.getValue(), wantsProgram ? 0 : std::max(options.rank, 1U),
                      builder.getArrayAttr(arguments), false, false, nullptr,
                      !wantsProgram && cast<KernelOp>(entry).hasGroups() && !options.groupShape.empty()
                          ? builder.getDenseI64ArrayAttr(options.groupShape)
@@ -206,8 +208,16 @@ static FailureOr<std::string> printStage(ModuleOp module, StringRef name) {
   return text;
 }
 
-static FailureOr<std::string> compileModule(ModuleOp module, const CompileOptions &options) {
-  if (failed(chooseTarget(module, options)) ||
+static ImportOptions forImport(const CompileOptions &options) {
+  ImportOptions known{options.kernel + options.program, options.rank, options.groupShape};
+  for (StringRef type : options.arguments)
+    known.unsignedParameters.push_back(type.contains("ui"));
+  return known;
+}
+
+static FailureOr<std::string> compileForTarget(ModuleOp module, const CompileOptions &options,
+                                               const ArtifactExtras &extras) {
+  if (failed(chooseTarget(module, options)) || failed(importUpstream(module, forImport(options))) ||
       ((!options.kernel.empty() || !options.program.empty()) && failed(selectEntry(module, options))))
     return failure();
   if (none_of(*module.getBody(), isEntry))
@@ -215,7 +225,7 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
                                       << "kern.instance of a generic one";
   overrideKernelOptions(module, options);
   if (targetOf(module).kind == "debug" && (options.emit != "ir" || options.stage == "concrete"))
-    return compileForDebug(module, /*asText=*/options.emit != "artifact", options.note);
+    return compileForDebug(module, /*asText=*/options.emit != "artifact", extras);
   if (options.emit == "ir")
     return printStage(module, options.stage);
 
@@ -242,7 +252,68 @@ static FailureOr<std::string> compileModule(ModuleOp module, const CompileOption
     return translateSpirv(*code, options.emit == "glsl" ? ShadingLanguage::Glsl : ShadingLanguage::Metal, module);
   if (failed(code) || options.emit != "artifact")
     return code;
-  return artifact.finish(targetOf(module), *code, options.note);
+  return artifact.finish(targetOf(module), *code, extras);
+}
+
+/// The artifact for the first of several targets holds those for the others.
+static FailureOr<std::string> compileModule(ModuleOp module, const CompileOptions &options) {
+  SmallVector<StringRef> targets = to_vector(llvm::split(options.target, ','));
+  if (targets.size() > 1 && (options.emit != "artifact" || is_contained(targets, "")))
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "only an artifact can have several targets, and each needs a name";
+  ArtifactExtras extras{options.note};
+  CompileOptions each = options;
+  for (StringRef target : drop_begin(targets)) {
+    // They would repeat the warnings of the first.
+    ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &said) {
+      return success(said.getSeverity() == DiagnosticSeverity::Warning);
+    });
+    each.target = target;
+    OwningOpRef<ModuleOp> copy = module.clone();
+    FailureOr<std::string> other = compileForTarget(*copy, each, {});
+    if (failed(other))
+      return failure();
+    extras.alternatives.push_back(std::move(*other));
+  }
+  each.target = targets.front();
+  return compileForTarget(module, each, extras);
+}
+
+std::optional<std::string> compile(ModuleOp module, const CompileOptions &options) {
+  DialectRegistry registry;
+  registerInputDialects(registry);
+  module.getContext()->appendDialectRegistry(registry);
+  module.getContext()->loadDialect<KernDialect>();
+  std::optional<std::string> output;
+  if (!runOnLargeStack([&] {
+        if (failed(verify(module)))
+          return;
+        if (FailureOr<std::string> result = compileModule(module, options); succeeded(result))
+          output = std::move(*result);
+      }))
+    module.emitError(kNoThread);
+  return output;
+}
+
+/// Each part may name the symbols of the others, so only the whole is verified.
+static OwningOpRef<ModuleOp> parseWithLibraries(llvm::SourceMgr &sources, MLIRContext &context,
+                                                const CompileOptions &options, raw_ostream &diagnostics) {
+  ParserConfig config(&context, /*verifyAfterParse=*/false);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, config);
+  for (const auto &[name, text] : reverse(options.libraries)) {
+    std::unique_ptr<llvm::MemoryBuffer> buffer = module ? prepareSource(text, name, diagnostics) : nullptr;
+    if (!buffer)
+      return nullptr;
+    llvm::SourceMgr own;
+    own.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(*buffer), SMLoc());
+    sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
+    OwningOpRef<ModuleOp> library = parseSourceFile<ModuleOp>(own, config);
+    if (!library)
+      return nullptr;
+    // They come first, so that a rule of the source's own wins a tie.
+    module->getBody()->getOperations().splice(module->getBody()->begin(), library->getBody()->getOperations());
+  }
+  return module;
 }
 
 std::optional<std::string> compile(StringRef source, StringRef name, const CompileOptions &options,
@@ -253,7 +324,7 @@ std::optional<std::string> compile(StringRef source, StringRef name, const Compi
   std::optional<std::string> output;
   // MLIR's reader of bytecode can fail without a word.
   uint64_t saidBefore = diagnostics.tell();
-  runOnLargeStack([&] {
+  bool hasRun = runOnLargeStack([&] {
     llvm::SourceMgr sources;
     sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
     DialectRegistry registry;
@@ -276,12 +347,11 @@ std::optional<std::string> compile(StringRef source, StringRef name, const Compi
         appendFindings(diagnostic, *findings);
       return failure();
     });
-    if (OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context))
-      if (FailureOr<std::string> result = compileModule(*module, options); succeeded(result))
-        output = std::move(*result);
+    if (OwningOpRef<ModuleOp> module = parseWithLibraries(sources, context, options, diagnostics))
+      output = compile(*module, options);
   });
   if (!output && diagnostics.tell() == saidBefore)
-    diagnostics << name << ": error: the bytecode is damaged\n";
+    diagnostics << name << ": error: " << (hasRun ? "the bytecode is damaged" : kNoThread.data()) << '\n';
   return output;
 }
 

@@ -82,7 +82,7 @@ LogicalResult ArtifactBuilder::describeConcrete(ModuleOp module) {
   return success(all_of(module.getOps<ProgramOp>(), [&](ProgramOp program) { return succeeded(addEntry(program)); }));
 }
 
-FailureOr<std::string> compileForDebug(ModuleOp module, bool asText, const std::string &note) {
+FailureOr<std::string> compileForDebug(ModuleOp module, bool asText, const ArtifactExtras &extras) {
   // Which shapes are known at launch, and which arrays outlive a loop, is decided on simplified code for every target.
   for (auto *stage : {specialize, expandAlgorithms, inlineEverything, prepareOps, simplify, makeEntries})
     if (failed(stage(module)))
@@ -98,7 +98,7 @@ FailureOr<std::string> compileForDebug(ModuleOp module, bool asText, const std::
   }
   if (failed(writeBytecodeToFile(module, stream)))
     return failure();
-  return artifact.finish(targetOf(module), code, note);
+  return artifact.finish(targetOf(module), code, extras);
 }
 
 } // namespace kern

@@ -32,6 +32,8 @@ ArrayRef<Stage> pipeline() {
   static constexpr Stage kSimplify = {"kern-simplify", "Fold, merge, hoist and delete, without changing any result",
                                       simplify};
   static constexpr std::array kStages = {
+      Stage{"kern-import-upstream", "Make kernels and programs of gpu.module and func.func",
+            [](ModuleOp module) { return importUpstream(module, {}); }},
       Stage{"kern-specialize", "Make a concrete kernel of each instance, and apply the user's remap rules", specialize},
       // The library's code may use numeric ops that have to be remapped.
       Stage{"kern-expand-algorithms",

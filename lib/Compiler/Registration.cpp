@@ -1,15 +1,19 @@
 // The stages as passes, and the dialects, for kern-opt and for other users of MLIR's pass manager.
+#include "kern/Compiler/Compiler.h"
 #include "kern/Compiler/Pipeline.h"
 #include "kern/Dialect/Ops.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -29,7 +33,10 @@ public:
   [[nodiscard]] StringRef getArgument() const override { return name; }
   void getDependentDialects(DialectRegistry &registry) const override { registerAllDialects(registry); }
   void runOnOperation() override {
-    if (failed(work(getOperation())))
+    bool isDone = false;
+    if (!runOnLargeStack([&] { isDone = succeeded(work(getOperation())); }))
+      getOperation().emitError(kNoThread);
+    if (!isDone)
       signalPassFailure();
   }
 
@@ -64,24 +71,25 @@ static void registerFlag(StringRef name, StringRef summary,
     registerPassPipeline(name, summary, build, [](auto) {});
 }
 
+void kern::addPipeline(OpPassManager &passes, StringRef target) {
+  addSetTarget(passes, target);
+  for (const Stage &stage : pipeline())
+    addStage(passes, stage);
+}
+
 void kern::registerPasses() {
   for (const Stage &stage : pipeline())
     registerFlag(stage.name, stage.summary, [&stage](OpPassManager &passes, StringRef) { addStage(passes, stage); });
   registerFlag("kern-set-target", "Give the module a target, as in --kern-set-target=sm_90", addSetTarget);
-  registerFlag("kern-compile", "Run every stage, as in --kern-compile=target=sm_90",
-               [](OpPassManager &passes, StringRef options) {
-                 addSetTarget(passes, options);
-                 for (const Stage &stage : pipeline())
-                   addStage(passes, stage);
-               });
+  registerFlag("kern-compile", "Run every stage, as in --kern-compile=target=sm_90", addPipeline);
 }
 
 void kern::registerInputDialects(DialectRegistry &registry) {
-  registry.insert<KernDialect, arith::ArithDialect, math::MathDialect, scf::SCFDialect>();
+  registry.insert<KernDialect, affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
+                  gpu::GPUDialect, math::MathDialect, memref::MemRefDialect, scf::SCFDialect, ub::UBDialect>();
 }
 
 void kern::registerAllDialects(DialectRegistry &registry) {
   registerInputDialects(registry);
-  registry.insert<cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect, LLVM::LLVMDialect, NVVM::NVVMDialect,
-                  spirv::SPIRVDialect, vector::VectorDialect>();
+  registry.insert<LLVM::LLVMDialect, NVVM::NVVMDialect, spirv::SPIRVDialect, vector::VectorDialect>();
 }

@@ -210,7 +210,7 @@ void checkSite(const format::Site &site) {
 
 } // namespace
 
-Artifact::Artifact(std::span<const uint8_t> bytes) : storage(bytes.size() / sizeof(uint64_t) + 1) {
+Artifact::Artifact(std::span<const uint8_t> bytes, bool isAlternative) : storage(bytes.size() / sizeof(uint64_t) + 1) {
   auto *copy = reinterpret_cast<uint8_t *>(storage.data());
   std::ranges::copy(bytes, copy);
   std::string error;
@@ -226,6 +226,39 @@ Artifact::Artifact(std::span<const uint8_t> bytes) : storage(bytes.size() / size
     entry.group_shape = entry.groupShape.empty() ? nullptr : entry.groupShape.data();
   for (const format::Site *site : *module->sites())
     checkSite(*site);
+
+  auto isAlike = [](const Entry &one, const Entry &other) {
+    return std::string_view(one.name) == other.name && one.rank == other.rank &&
+           one.parameter_count == other.parameter_count;
+  };
+  for (uint32_t index = 0; index < flatbuffers::VectorLength(module->alternatives()); ++index) {
+    require(!isAlternative, "an alternative has alternatives");
+    const flatbuffers::String &other = *module->alternatives()->Get(index);
+    alternatives.push_back(std::make_unique<Artifact>(std::span(other.Data(), other.size()), /*isAlternative=*/true));
+    require(std::ranges::equal(entryList, alternatives.back()->entryList, isAlike),
+            "its targets have different entries");
+  }
+}
+
+const Artifact *Artifact::chooseFor(const TargetDescription &device) const {
+  const Artifact *best = nullptr;
+  unsigned bestLevel = 0;
+  auto consider = [&](const Artifact &artifact) {
+    std::optional<TargetDescription> needs = findTarget(artifact.architecture());
+    if (needs && needs->runsOn(device) && artifact.kind() == device.kind && (!best || needs->level > bestLevel))
+      std::tie(best, bestLevel) = std::pair(&artifact, needs->level);
+  };
+  consider(*this);
+  for (const auto &other : alternatives)
+    consider(*other);
+  return best;
+}
+
+std::string Artifact::describeTargets() const {
+  std::string text = concat(kind(), " (", architecture(), ")");
+  for (const auto &other : alternatives)
+    text += " and " + other->describeTargets();
+  return text;
 }
 
 size_t Artifact::findEntry(std::string_view name) const {

@@ -96,15 +96,6 @@ Device &findFastestDevice() {
   return gpu ? *gpu : findNamedDevice("cpu");
 }
 
-std::unique_ptr<Code> loadCode(Device &device, const Artifact &artifact) {
-  const TargetDescription &has = device.backend->target;
-  std::optional<TargetDescription> needs = findTarget(artifact.architecture());
-  if (!needs || !needs->runsOn(has) || artifact.kind() != has.kind)
-    fail(KERN_ERROR_ARTIFACT, "the artifact was compiled for ", artifact.kind(), " (", artifact.architecture(),
-         "), but the device is ", device.id, " (", has.architecture, "); compile it again for ", has.architecture);
-  return device.backend->load(artifact);
-}
-
 uint64_t nextTag() {
   static std::atomic<uint64_t> count = 0;
   return (count++ % UINT32_MAX + 1) << 32;
@@ -132,7 +123,11 @@ Stream &Device::defaultStream() {
   return *stream;
 }
 
-std::shared_ptr<const Module> Device::load(const std::shared_ptr<const Artifact> &artifact) {
+std::shared_ptr<const Module> Device::load(const std::shared_ptr<const Artifact> &whole) {
+  const std::shared_ptr<const Artifact> artifact(whole, whole->chooseFor(backend->target));
+  if (!artifact)
+    fail(KERN_ERROR_ARTIFACT, "the artifact was compiled for ", whole->describeTargets(), ", but the device is ", id,
+         " (", backend->target.architecture, "); compile it again for ", backend->target.architecture);
   // Loading is slow, and is done outside the lock. Of two threads that load one artifact, the first to end wins.
   auto share = [&](const std::shared_ptr<const Module> &made) {
     std::shared_ptr<const Module> known;
@@ -185,6 +180,6 @@ Device &findDevice(std::string_view name) {
 }
 
 Module::Module(Device &device, std::shared_ptr<const Artifact> opened)
-    : device(device), artifact(std::move(opened)), code(loadCode(device, *artifact)), tag(nextTag()) {}
+    : device(device), artifact(std::move(opened)), code(device.backend->load(*artifact)), tag(nextTag()) {}
 
 } // namespace kern::runtime

@@ -20,10 +20,11 @@ static FileLineColLoc findLine(Location loc) {
 void kern::addLineTables(gpu::GPUModuleOp kernels, DIEmissionKind kind) {
   MLIRContext *context = kernels.getContext();
   auto fileOf = [&](FileLineColLoc place) {
-    // A string of PTX has no escape for a quote.
+    // PTX is ASCII, and its strings have no escape for a quote.
     std::string name = place.getFilename().str();
     std::ranges::replace_if(
-        name, [](unsigned char letter) { return letter < ' ' || letter == '"' || letter == '\\'; }, '?');
+        name, [](unsigned char letter) { return letter < ' ' || letter > '~' || letter == '"' || letter == '\\'; },
+        '?');
     return DIFileAttr::get(context, name, "");
   };
   auto fresh = [&] { return DistinctAttr::create(UnitAttr::get(context)); };

@@ -32,7 +32,8 @@ class Array(_native.Array):
     A method that takes `stream` otherwise works on that of the innermost `with` block, else on the default one.
     """
 
-    __slots__ = ("__weakref__",)
+    __slots__ = ("__weakref__", "_guard")
+    _guard: object
 
     # Views
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _native, _sharing
 from ._compiled import layout_of
-from ._devices import Device, Stream, launch_device
+from ._devices import Device, Stream, devices, launch_device
 from ._errors import ArtifactError, DeviceError, LaunchError, public, unburied
 
 
@@ -132,6 +132,8 @@ def load(path: str | os.PathLike[str], /, name: str | None = None) -> LoadedKern
     except ArtifactError as error:
         raise ArtifactError(f"{os.fspath(path)}: {error}") from None
     except DeviceError as error:
+        if any(_native.artifact_suits(artifact, device) for device in devices()):  # It has other targets too.
+            return kernel
         present = _native.current_device()
         raise ArtifactError(
             f"{os.fspath(path)}: the artifact was compiled for {kernel._kind} ({kernel.target}), but the device is "

@@ -187,6 +187,10 @@ def read_capsule(capsule: object) -> tuple[int, list[int], list[int], tuple[int,
 def lend(array: Array, type_code: int, device_type: int, ordinal: int) -> Any:
     """An object whose `__dlpack__` describes the array."""
 
+def mark_copied(capsule: object) -> None: ...
+def guard(array: Array) -> object:
+    """An object that keeps the array's memory, and at its end waits for the device, other libraries' work too."""
+
 # Profiles
 
 def listen(spans: list[Any], all_threads: bool) -> None:
@@ -200,6 +204,7 @@ def announce(span: object) -> None: ...
 def describe_artifact(artifact: bytes) -> tuple[str, str, str, list[tuple[str, int, tuple[int, ...], list[str]]]]:
     """The kind, the target, the note, and each entry's name, rank, shape of group and parameters."""
 
+def artifact_suits(artifact: bytes, device: Device) -> bool: ...
 def find_in_cache(key: bytes) -> bytes | None: ...
 def store_in_cache(key: bytes, value: bytes) -> str | None:
     """Why it failed, if it did."""

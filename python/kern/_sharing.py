@@ -35,8 +35,10 @@ def to_dlpack(
     home = dlpack_device(array.device)
     place = home if wanted is None else tuple(wanted)
     if place == (_CPU, 0) and (array._host is not None or copy is not False):
-        host: Any = array.numpy() if array._host is None else array._host
-        return host.__dlpack__(stream=stream, max_version=max_version, copy=copy)
+        if array._host is not None:
+            return array._host.__dlpack__(stream=stream, max_version=max_version, copy=copy)
+        # The copy has waited. PyTorch names a stream of the GPU even here.
+        return _copied(array.numpy().__dlpack__(max_version=max_version))
     if place != home or home[0] != _CUDA:
         raise BufferError(f"an array of {array.device.id} cannot be shared there; copy it with .to(device) or .numpy()")
     if array.dtype.names:
@@ -48,15 +50,22 @@ def to_dlpack(
         raise BufferError("DLPack counts strides in elements, and these are not aligned; share a .copy()")
     if stream != _NO_ORDERING:
         _copies.stream_of(array.device, None)._signal_native(stream or _LEGACY_STREAM)
-    return _native.lend(array, _TYPE_CODES[array.dtype.kind], *home).__dlpack__(max_version=max_version)
+    capsule = _native.lend(array, _TYPE_CODES[array.dtype.kind], *home).__dlpack__(max_version=max_version)
+    return _copied(capsule) if copy else capsule
+
+
+def _copied(capsule: object) -> object:
+    _native.mark_copied(capsule)
+    return capsule
 
 
 def to_cuda_interface(array: Array) -> dict[str, Any]:
     if array.device.kind != "cuda":
         raise AttributeError(f"an array of {array.device.id} has no __cuda_array_interface__")
-    # The stream must last as long as the array, and only the default one does.
-    lasting = array.device.default_stream
-    _copies.stream_of(array.device, None)._signal_native(lasting._native)
+    # Naming a stream would save this wait, but PyTorch ignores it, and JAX refuses any but its own.
+    _copies.stream_of(array.device, None).synchronize()
+    if not hasattr(array, "_guard"):  # A consumer may let go of the array while its own work is still queued.
+        array._guard = _native.guard(array)
     return {
         "version": 3,
         "shape": array.shape,
@@ -64,7 +73,7 @@ def to_cuda_interface(array: Array) -> dict[str, Any]:
         "typestr": array.dtype.str,
         "descr": array.dtype.descr,
         "data": (array._address if array.size else 0, array._read_only),
-        "stream": lasting._native,
+        "stream": None,
     }
 
 
@@ -98,7 +107,8 @@ def _from_capsule(x: Any, stream: Stream | None) -> Array:
         raise TypeError(f"kern has no type for DLPack's type code {code}, with {lanes} lanes of {bits} bits")
     # JAX's arrays never change, though its capsules do not say so.
     read_only |= type(x).__module__.startswith("jax")
-    strides = [step * bits // 8 for step in steps]
+    # CuPy gives a backward step as a large one, which wraps.
+    strides = [(step * bits // 8 + 2**63) % 2**64 - 2**63 for step in steps]
     return _adopt(device, address, shape, strides, np.dtype(f"{letter}{bits // 8}"), read_only, owner)
 
 
@@ -116,15 +126,15 @@ def _card_of(address: int) -> Device:
 
 def _from_cuda_interface(x: Any, stream: Stream | None) -> Array:
     described = x.__cuda_array_interface__
-    if described.get("mask") is not None or described.get("stream") == 0:
-        raise ValueError("kern takes no __cuda_array_interface__ with a mask, and 0 is no stream")
+    if described.get("mask") is not None:
+        raise ValueError("kern takes no __cuda_array_interface__ with a mask")
     (address, read_only), shape, dtype = described["data"], described["shape"], np.dtype(described["typestr"])
     if dtype.kind == "V":
         dtype = np.lib.format.descr_to_dtype(described.get("descr", dtype.str))
     dense = [dtype.itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
     device = _card_of(address or 0)
-    if described.get("stream") is not None:
-        _copies.stream_of(device, stream)._wait_native(described["stream"])
+    # Numba says None or 0 while its kernels run on the default stream.
+    _copies.stream_of(device, stream)._wait_native(described.get("stream") or _LEGACY_STREAM)
     return _adopt(device, address or 0, shape, described.get("strides") or dense, dtype, bool(read_only), x)
 
 
@@ -141,7 +151,8 @@ def is_foreign(x: object) -> bool:
 def from_dlpack(x: Any, /, *, stream: Stream | None = None) -> Array:
     """An array in the memory of another library's, which has `__dlpack__` or `__cuda_array_interface__`.
 
-    On CUDA, `stream` or else the current one waits for the work that the library has queued.
+    On CUDA, `stream` or else the current one waits for the work that the library has queued. Synchronize it
+    before the library uses the array again.
     """
     if isinstance(x, _native.Array):
         same: Any = x

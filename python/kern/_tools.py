@@ -30,3 +30,7 @@ def run() -> NoReturn:
 
 def translate() -> NoReturn:
     _become("kern-translate")
+
+
+def lsp_server() -> NoReturn:
+    _become("kern-lsp-server")

@@ -66,6 +66,9 @@ void defineArtifacts(nb::module_ &module) {
       .def(nb::init<Device &, const nb::bytes &, size_t>(), nb::arg("device"), nb::arg("artifact"),
            nb::arg("entry") = 0);
   module.def("describe_artifact", describe);
+  module.def("artifact_suits", [](const nb::bytes &bytes, Device &device) {
+    return kern_artifact_suits(open(bytes).get(), device.handle);
+  });
   module.def("find_in_cache", findInCache);
   module.def("store_in_cache", storeInCache);
 }

@@ -60,12 +60,26 @@ nb::object lend(const Array &self, uint8_t code, int deviceType, int ordinal) {
   return PyArray_ISWRITEABLE(layout) ? nb::object(make.operator()<>()) : nb::object(make.operator()<nb::ro>());
 }
 
+/// nanobind has no way to say that a tensor is a copy.
+void markCopied(nb::handle capsule) {
+  struct Versioned {
+    uint32_t major, minor;
+    void *context, *deleter;
+    uint64_t flags;
+  };
+  constexpr const char *kName = "dltensor_versioned";
+  if (PyCapsule_IsValid(capsule.ptr(), kName))
+    static_cast<Versioned *>(PyCapsule_GetPointer(capsule.ptr(), kName))->flags |= 2;
+}
+
 } // namespace
 
 void defineSharing(nb::module_ &module) {
   module.def("adopt", adopt);
   module.def("read_capsule", readCapsule);
   module.def("lend", lend);
+  module.def("mark_copied", markCopied);
+  module.def("guard", [](const Array &self) { return guard(self.device, self.layout); });
 }
 
 } // namespace kern::python

@@ -82,7 +82,8 @@ def test_mandelbrot(kernel, real, dtype):
 @pytest.mark.parametrize("example", NAMES)
 def test_compiles_for_cuda_as_it_is(example):
     ptx = run("kern-translate", EXAMPLES / f"{example}.mlir", "--to-ptx", "--target=sm_90")
-    assert re.search(rf"\.entry {example}_f32", ptx)
+    instances = re.findall(r"kern.instance @(\w+)", (EXAMPLES / f"{example}.mlir").read_text())
+    assert all(f".entry {name}" in ptx for name in ["", *instances])
     if shutil.which("ptxas"):
         Path("example.ptx").write_text(ptx)
         run("ptxas", "-arch=sm_90", "example.ptx", "-o", "example.cubin")

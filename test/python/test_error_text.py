@@ -32,9 +32,10 @@ def report(diagnostics):
     def frames(calls):
         return [placed(place, function=name, parameters=types, omitted=n) for name, place, types, n in calls]
 
-    _diagnostics.report(
-        [placed(at, severity=kind, message=text, frames=frames(c)) for kind, text, at, c in diagnostics]
-    )
+    said = [placed(at, severity=kind, message=text, frames=frames(c)) for kind, text, at, c in diagnostics]
+    _diagnostics.report(said)
+    for warning in _diagnostics.warnings_in(said):
+        _diagnostics.warn(*warning)
 
 
 def raised(*diagnostics):

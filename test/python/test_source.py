@@ -95,7 +95,7 @@ def test_functions_in_every_kind_of_scope(tmp_path, in_place):
     assert body(module.Outer.Inner.method) == "return self._Inner__hidden + super().other()"
     assert body(module.factory(1)) == "return nested(x) + n"
     assert body(module.twice) == "return 2"
-    node, file = find(module.Outer.Inner.method)
+    node, file, *_ = find(module.Outer.Inner.method)
     assert (file, node.body[0].lineno, node.body[0].col_offset) == (module.__file__, 25, 12)
 
 

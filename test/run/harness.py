@@ -134,7 +134,7 @@ class Module:
         source, result = self.instance(kernel, rank, *arguments), self.path.with_name("instance.ptx")
         done = _call("kern-translate", source, "--to-ptx", f"--target={target}", "-o", result)
         assert done.returncode == 0, f"{kernel} does not compile for {target}:\n{done.stderr}"
-        return result.read_text()
+        return "".join(line for line in result.read_text().splitlines(True) if not line.lstrip().startswith(".file"))
 
     def assemble(self, kernel, rank, *arguments):
         key = kernel, rank, *map(_ir_type, arguments)

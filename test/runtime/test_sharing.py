@@ -134,13 +134,47 @@ def test_dlpack_orders_the_streams_of_cuda(on_the_mock):
 def test_the_cuda_array_interface_orders_them_too(on_the_mock):
     on_the_mock("""
     with theirs:
-        a.fill(5)
+        a.fill(4)
         described = Described(a[:, 1:])
-    assert described.__cuda_array_interface__["strides"] == (12, 4)
+    interface = described.__cuda_array_interface__
+    assert (interface["strides"], interface["stream"], peek(a)) == ((12, 4), None, 4)
+
+    a.fill(5, stream=theirs)
+    interface["stream"] = theirs._native
     b = kern.from_dlpack(described, stream=ours)
-    assert (b.device, b.shape, b._address, peek(b)) == (dev, (2, 2), a._address + 4, 0)
+    assert (b.device, b.shape, b._address, peek(b)) == (dev, (2, 2), a._address + 4, 4)
     ours.synchronize()
     assert peek(b) == 5
+
+    for value, default in enumerate([None, 0], 6):  # As Numba names the default stream.
+        a.fill(value, stream=theirs)
+        theirs._signal_native(1)
+        interface["stream"] = default
+        c = kern.from_dlpack(described, stream=ours)
+        ours.synchronize()
+        assert peek(c) == value
+    """)
+
+
+def test_memory_that_was_described_is_kept_until_the_device_is_idle(on_the_mock):
+    on_the_mock("""
+    described = Described(a.copy())
+    a.fill(5, stream=theirs)
+    del described
+    assert peek(a) == 5
+    """)
+
+
+def test_a_capsule_says_whether_it_is_a_copy(on_the_mock):
+    on_the_mock("""
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi))
+
+    def flags(**options):
+        capsule = a.__dlpack__(max_version=(1, 0), stream=1, **options)
+        return ctypes.c_uint64.from_address(pointer(capsule, b"dltensor_versioned") + 24).value
+
+    assert [flags(), flags(copy=True), flags(dl_device=(1, 0))] == [0, 2, 2]
     """)
 
 

@@ -76,6 +76,35 @@ TEST(CompilerApi, EachLanguageHasItsDefaultTarget) {
   EXPECT_THAT(compileRoots({{"emit", "msl"}}).diagnostics, HasSubstr("f64"));
 }
 
+constexpr const char *kIntrinsic = R"(
+kern.func @root(%x: f64) -> f64 {
+  %y = kern.asm "my.root $0, $1;", "=d,d"(%x) : (f64) -> f64
+  kern.return %y : f64
+})";
+
+TEST(CompilerApi, LibrariesAddIntrinsicsAndRules) {
+  const char *rule = R"(kern.remap "kern.sqrt" to @root on "cuda")";
+  auto codeFor = [&](const char *target) {
+    return compileRoots({{"emit", "code"}, {"target", target}, {"library", rule}, {"library", kIntrinsic}}).output;
+  };
+  EXPECT_THAT(codeFor("sm_90"), testing::Optional(HasSubstr("my.root")));
+  EXPECT_THAT(codeFor("x86-64-v3"), testing::Optional(HasSubstr("vsqrtpd")));
+}
+
+TEST(CompilerApi, AFaultInALibraryIsPlacedThere) {
+  EXPECT_THAT(compileRoots({{"library", kIntrinsic}, {"library", "\n  nonsense"}}).diagnostics,
+              testing::StartsWith("<library 2>:2:3: error: "));
+  EXPECT_THAT(compileRoots({{"library", kIntrinsic}, {"library", kIntrinsic}}).diagnostics, HasSubstr("redefinition"));
+}
+
+TEST(CompilerApi, OnlyAnArtifactHasSeveralTargets) {
+  EXPECT_THAT(compileRoots({{"target", "sm_90,x86-64"}}).output,
+              testing::Optional(testing::AllOf(HasSubstr(".target sm_90"), HasSubstr("\x7F" "ELF"))));
+  EXPECT_THAT(compileRoots({{"target", "sm_90,sm_75"}, {"emit", "ptx"}}).diagnostics, HasSubstr("only an artifact"));
+  EXPECT_THAT(compileRoots({{"target", "sm_90,"}}).diagnostics, HasSubstr("each needs a name"));
+  EXPECT_THAT(compileRoots({{"target", "sm_90,abacus"}}).diagnostics, HasSubstr("abacus"));
+}
+
 auto compileText(std::string_view source) {
   return std::unique_ptr<kern_compilation, decltype(&kern_compilation_destroy)>(
       kern_compile(source.data(), source.size(), "text.mlir", nullptr, 0), kern_compilation_destroy);

@@ -62,12 +62,11 @@ public:
   void execute() {
     if (precompiled)
       openPrecompiled();
-    // An artifact runs on one kind of device, so that needs no saying. KERN_DEVICE may still choose among those.
+    // An artifact that does not suit the default device says itself what it runs on.
     std::string name = options.device;
-    if (const char *chosen = std::getenv("KERN_DEVICE"); precompiled && name.empty()) {
-      std::string kind = kern_artifact_kind(artifact.get());
-      name = chosen && std::string_view(chosen).starts_with(kind + ":") ? chosen : kind;
-    }
+    if (precompiled && name.empty() &&
+        (kern_device_find(nullptr, &device) != KERN_OK || !kern_artifact_suits(artifact.get(), device)))
+      name = kern_artifact_kind(artifact.get());
     bool isImplied = precompiled && options.device.empty();
     check(kern_device_find(name.c_str(), &device),
           isImplied ? options.file + " was compiled for " + kern_artifact_target(artifact.get()) + ", but " : "");
@@ -121,6 +120,9 @@ private:
   }
 
   void compile(bool deferGeneral) {
+    if (std::string_view(kern_compiler_version()) != kern_runtime_version())
+      throw Failure(std::string("the compiler is of kern ") + kern_compiler_version() +
+                    ", but the runtime is of kern " + kern_runtime_version() + "; reinstall kern");
     std::string rank = std::to_string(options.extents.size());
     std::string groupSize = spellShape(options.groupShape);
     std::vector<std::string> types = arguments.types();

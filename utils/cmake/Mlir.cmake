@@ -21,18 +21,14 @@ add_library(KernMlirHeaders INTERFACE)
 target_include_directories(KernMlirHeaders SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 target_compile_options(KernMlirHeaders INTERFACE -fno-exceptions)
 
-# LLVM is linked statically: a shared one clashes with the copies that OpenCL and Vulkan drivers bring. The packages'
-# CMake targets lead to the shared libLLVM, so the archives are named here, and the linker takes what is used.
-file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a
-     ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a)
-list(FILTER archives EXCLUDE REGEX "/lib[^/]*(Test|CAPI|Tblgen|MlirOptMain|TableGen|Exegesis)[^/]*$")
+include(${CMAKE_CURRENT_LIST_DIR}/KernLlvmArchives.cmake)
 add_library(KernMlirLibraries INTERFACE)
 
-# lld registers every back end of LLVM, and Polly, for link-time optimization. kern does none, and they would double
+# lld registers every back end of LLVM for link-time optimization. kern does none, and they would double
 # its size, so each of those entry points becomes a function that does nothing.
 set(unused ${LLVM_TARGETS_TO_BUILD})
 list(REMOVE_ITEM unused X86 NVPTX)
-set(stubs "void getPollyPluginInfo(void) __asm__(\"_Z18getPollyPluginInfov\");\nvoid getPollyPluginInfo(void) {}\n")
+set(stubs "")
 foreach(backend IN LISTS unused)
   foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
     string(APPEND stubs "void LLVMInitialize${backend}${part}(void) {}\n")
@@ -41,7 +37,7 @@ endforeach()
 set(KERN_UNUSED_BACKENDS ${PROJECT_BINARY_DIR}/UnusedBackends.c)
 file(CONFIGURE OUTPUT ${KERN_UNUSED_BACKENDS} CONTENT "${stubs}")
 
-target_link_libraries(KernMlirLibraries INTERFACE ${archives} ${KERN_ZLIB} ${KERN_ZSTD} Threads::Threads
+target_link_libraries(KernMlirLibraries INTERFACE ${KERN_LLVM_ARCHIVES} ${KERN_ZLIB} ${KERN_ZSTD} Threads::Threads
                                                   ${CMAKE_DL_LIBS})
 
 # Without the header a source file takes 30 s to compile, and with it 2 s. ccache needs it to have no timestamp.
@@ -52,6 +48,9 @@ target_compile_options(KernPrecompiled PRIVATE "SHELL:-Xclang -fno-pch-timestamp
 target_precompile_headers(KernPrecompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/Precompiled.h)
 
 add_custom_target(KernGenerated)
+
+# The static libraries behind the pipeline. Each uses only those after it.
+set(KERN_MLIR_LAYERS Compiler Target Conversion Transforms Analysis Library Dialect ABI)
 
 # kern_tablegen(SOURCE OUTPUT FLAG...), with both paths relative to include/kern.
 function(kern_tablegen source output)

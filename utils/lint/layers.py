@@ -89,7 +89,7 @@ def library_faults(library: Path, may_hold_llvm: bool, prefix: str = "kern_") ->
 
 def main(tree: Path) -> int:
     paths = sorted(path for folder in ("include", "lib") for path in (ROOT / folder).rglob("*"))
-    sources = [path for path in paths if path.suffix in (".h", ".c", ".cpp", ".td", ".def", ".inc")]
+    sources = [path for path in paths if path.suffix in (".h", ".hpp", ".c", ".cpp", ".td", ".def", ".inc")]
     faults = [fault for path in sources for fault in include_faults(path)]
     faults += library_faults(tree / "lib/libkern-runtime.so", may_hold_llvm=False)
     faults += library_faults(tree / "lib/libkern-compiler.so", may_hold_llvm=True)

@@ -3,6 +3,8 @@
 
 #include "kern/Target/Backend.h"
 
+#include "mlir/Pass/PassManager.h"
+
 namespace kern {
 
 struct Stage {
@@ -24,6 +26,9 @@ const Backend *findBackend(mlir::ModuleOp module);
 /// Runs every stage, with the verifier between them. `before` sees each stage first, and may stop the run.
 mlir::LogicalResult runPipeline(mlir::ModuleOp module,
                                 llvm::function_ref<mlir::LogicalResult(const Stage &)> before = nullptr);
+
+/// Adds a pass for every stage. With an empty `target`, a module keeps its own, or gets the host.
+void addPipeline(mlir::OpPassManager &passes, llvm::StringRef target);
 
 /// Makes each stage a pass, with --kern-set-target and --kern-compile beside them.
 void registerPasses();

@@ -7,6 +7,7 @@
 #include "kern/ABI/Target.h"
 
 #include <array>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -62,7 +63,7 @@ struct Entry : kern_entry_info {
 class Artifact {
 public:
   /// Copies `bytes`.
-  explicit Artifact(std::span<const uint8_t> bytes);
+  explicit Artifact(std::span<const uint8_t> bytes, bool isAlternative = false);
   Artifact(const Artifact &) = delete;
   Artifact &operator=(const Artifact &) = delete;
 
@@ -75,6 +76,11 @@ public:
   [[nodiscard]] std::span<const Kernel> kernels() const { return kernelList; }
   [[nodiscard]] std::span<const Entry> entries() const { return entryList; }
 
+  /// Of this one and its alternatives, that for the highest target that runs on the device. Null if there is none.
+  [[nodiscard]] const Artifact *chooseFor(const TargetDescription &device) const;
+  /// All the targets, as a phrase for messages.
+  [[nodiscard]] std::string describeTargets() const;
+
   /// The index of the entry called `name`.
   [[nodiscard]] size_t findEntry(std::string_view name) const;
 
@@ -86,6 +92,7 @@ private:
   const format::Module *module = nullptr;
   std::vector<Kernel> kernelList;
   std::vector<Entry> entryList;
+  std::vector<std::unique_ptr<const Artifact>> alternatives;
 };
 
 } // namespace kern::runtime

@@ -4,21 +4,14 @@
 #include "kern/Conversion/Passes.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
+#include "kern/Target/Linker.h"
 
-#include "lld/Common/Driver.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/TargetSelect.h"
 
-#include <fcntl.h>
-#include <future>
 #include <mutex>
-#include <sys/mman.h>
-#include <unistd.h>
-
-LLD_HAS_DRIVER(elf)
 
 using namespace mlir;
 using namespace kern;
@@ -110,41 +103,6 @@ static LogicalResult lower(ModuleOp module) {
   return convertGpuToLLVM(kernelsOf(module), {.addPatterns = [](LLVMTypeConverter &, RewritePatternSet &) {}});
 }
 
-/// lld takes and gives files alone. It writes to a pipe here, because for a regular file LLVM makes a temporary one,
-/// and installs signal handlers in the whole process to delete that.
-static FailureOr<std::string> link(Location loc, StringRef object) {
-  int file = memfd_create("kern", MFD_CLOEXEC);
-  std::array ends = {-1, -1};
-  llvm::scope_exit closeAll([&] { llvm::for_each(std::array{file, ends[0], ends[1]}, close); });
-  if (file < 0 || pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0 ||
-      write(file, object.data(), object.size()) != std::ssize(object))
-    return emitError(loc) << "cannot link: " << llvm::errnoAsErrorCode().message();
-
-  std::string messages;
-  std::future<int> status = std::async(std::launch::async, [&] {
-    std::string input = "/proc/self/fd/" + std::to_string(file);
-    std::string output = "/proc/self/fd/" + std::to_string(ends[1]);
-    llvm::raw_string_ostream log(messages);
-    // lld's state is global.
-    static std::mutex mutex;
-    std::scoped_lock lock(mutex);
-    return lld::lldMain({"ld.lld", "-shared", "--threads=1", "-z", "norelro", input.c_str(), "-o", output.c_str()}, log,
-                        log, {{lld::Gnu, &lld::elf::link}})
-        .retCode;
-  });
-  // Waiting for the end of the pipe would hang if another thread forked meanwhile.
-  std::string linked;
-  std::array<char, 4096> block{};
-  for (bool done = false; !done;) {
-    done = status.wait_for(std::chrono::milliseconds(1)) == std::future_status::ready;
-    for (ssize_t count = 0; (count = read(ends[0], block.data(), block.size())) > 0;)
-      linked.append(block.data(), count);
-  }
-  if (status.get() != 0)
-    return emitError(loc) << "cannot link: " << messages;
-  return linked;
-}
-
 static FailureOr<std::string> serialize(ModuleOp module, CodeForm form) {
   static std::once_flag registered;
   std::call_once(registered, [] {
@@ -167,7 +125,7 @@ static FailureOr<std::string> serialize(ModuleOp module, CodeForm form) {
                     .combinesInstructions = false,
                     .tunesLoneThreads = true};
   FailureOr<std::string> code = generateCode(module, target, form);
-  return succeeded(code) && form == CodeForm::Loadable ? link(module.getLoc(), *code) : code;
+  return succeeded(code) && form == CodeForm::Loadable ? linkSharedObject(module.getLoc(), *code) : code;
 }
 
 const Backend kern::kCpuBackend = {vectorize, lower, serialize};

@@ -35,7 +35,8 @@ LogicalResult kern::specialize(ModuleOp module) {
     auto routine = dyn_cast<RoutineOpInterface>(op);
     if (!routine && !isa<InstanceOp, RemapOp, ClassOp>(op))
       return op.emitOpError(
-          "cannot stand in a module, which holds kern.kernel, func, program, instance, remap and class");
+          "cannot stand in a module, which holds kern.kernel, func, program, instance, remap and class; "
+          "--kern-import-upstream takes gpu.module and func.func");
     if (routine && !routine.isGeneric() && !isa<FuncOp>(op))
       concrete.push_back(routine);
     else

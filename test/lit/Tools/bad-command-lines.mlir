@@ -1,5 +1,5 @@
 // RUN: not kern-translate %s 2>&1 | FileCheck %s --check-prefix=FORM
-// FORM: kern-translate: error: give --to-ptx, --to-spirv, --to-opencl-c, --to-glsl, --to-msl, --to-llvm, --to-assembly or --to-artifact
+// FORM: kern-translate: error: give --to-ptx, --to-spirv, --to-opencl-c, --to-glsl, --to-msl, --to-llvm, --to-assembly, --to-artifact or --to-header
 
 // RUN: not kern-translate %s --to-ptx --target=sm90 2>&1 | FileCheck %s --check-prefix=TARGET
 // RUN: not kern-opt %s --kern-set-target=sm90 2>&1 | FileCheck %s --check-prefix=TARGET

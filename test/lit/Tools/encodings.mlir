@@ -1,7 +1,7 @@
 // A byte-order mark and CRLF change nothing. UTF-16 is refused by name.
-// RUN: kern-translate %s --to-ptx -o %t.ptx
+// RUN: kern-translate %s --to-ptx | grep -v '[.]file' > %t.ptx
 // RUN: sed '1s/^/\xEF\xBB\xBF/; s/$/\r/' %s > %t.größe.mlir
-// RUN: kern-translate %t.größe.mlir --to-ptx | diff - %t.ptx
+// RUN: kern-translate %t.größe.mlir --to-ptx | grep -v '[.]file' | diff - %t.ptx
 // RUN: kern-opt %t.größe.mlir | FileCheck %s
 // RUN: iconv -f UTF-8 -t UTF-16 %s > %t.wide.mlir
 // RUN: not kern-opt %t.wide.mlir 2>&1 | FileCheck %s --check-prefix=WIDE

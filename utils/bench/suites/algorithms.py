@@ -38,12 +38,12 @@ class FromC:
             if error:
                 raise BenchmarkError(f"the launch from C failed: {error.decode()}")
 
-        stream, module, count = c.c_void_p(), c.c_void_p(), len(arrays)
+        stream, module, entry, count = c.c_void_p(), c.c_void_p(), c.c_size_t(), len(arrays)
         code = compile_program(KERNELS / "algorithms.mlir", work.name, self._device.target)
-        check(
-            self._library.load(self._device.id.encode(), code, c.c_size_t(len(code)), c.byref(stream), c.byref(module))
-        )
+        results = map(c.byref, (stream, module, entry))
+        check(self._library.load(self._device.id.encode(), code, c.c_size_t(len(code)), work.name.encode(), *results))
         described = (
+            entry,
             c.c_size_t(count),
             (c.c_void_p * count)(*(array._address for array in arrays)),
             (c.c_int64 * count)(*map(len, arrays)),

@@ -1,0 +1,10 @@
+# kern for a stock mlir-opt. Nothing else links the shared MLIR, so the layers are named without what they link.
+kern_require(library KERN_SHARED_MLIR libMLIR.so libmlir-22-dev PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
+kern_require(library KERN_SHARED_LLVM libLLVM.so llvm-22-dev PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
+add_library(KernPlugin MODULE Plugin.cpp)
+kern_use_mlir(KernPlugin)
+list(TRANSFORM KERN_MLIR_LAYERS REPLACE ".+" "$<TARGET_FILE:Kern\\0>" OUTPUT_VARIABLE archives)
+list(TRANSFORM KERN_MLIR_LAYERS PREPEND Kern OUTPUT_VARIABLE layers)
+target_link_libraries(KernPlugin PRIVATE ${archives} ${KERN_SHARED_MLIR} ${KERN_SHARED_LLVM})
+add_dependencies(KernPlugin ${layers})
+set_target_properties(KernPlugin PROPERTIES PREFIX "" LINK_DEPENDS "${archives}")

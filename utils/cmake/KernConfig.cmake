@@ -1,0 +1,15 @@
+# find_package(Kern [COMPONENTS compiler mlir]). docs/embedding.md lists the targets.
+include(${CMAKE_CURRENT_LIST_DIR}/KernRuntime.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/KernAddKernels.cmake)
+set(Kern_runtime_FOUND TRUE)
+include(${CMAKE_CURRENT_LIST_DIR}/KernCompiler.cmake OPTIONAL RESULT_VARIABLE Kern_compiler_FOUND)
+if(mlir IN_LIST Kern_FIND_COMPONENTS)
+  include(${CMAKE_CURRENT_LIST_DIR}/KernMlir.cmake OPTIONAL)
+endif()
+
+foreach(kern_component IN LISTS Kern_FIND_COMPONENTS)
+  if(Kern_FIND_REQUIRED_${kern_component} AND NOT Kern_${kern_component}_FOUND)
+    set(Kern_FOUND FALSE)
+    set(Kern_NOT_FOUND_MESSAGE "its component '${kern_component}' is not installed, or lacks a library that it needs")
+  endif()
+endforeach()

@@ -140,6 +140,17 @@ def test_matmul_of_tensors_in_tiles(load):
     np.testing.assert_array_equal(d, expected)
 
 
+@pytest.mark.parametrize(
+    "last", ["--cse", "--gpu-kernel-outlining", "--expand-strided-metadata", "--fold-memref-alias-ops"]
+)
+def test_matmul_that_a_schedule_maps_to_threads(load, last):
+    passes = "--transform-interpreter", "--test-transform-dialect-erase-schedule", "--convert-linalg-to-loops"
+    a, b, c = matrices(16, 12)
+    expected = c + a @ b
+    load("product", run(MLIR_OPT, SOURCES / "in_blocks.mlir", *passes, last))(a, b, c)
+    np.testing.assert_array_equal(c, expected)
+
+
 @pytest.mark.parametrize("pipeline", [None, "tiled"])
 def test_cuda(pipeline, tmp_path):
     source = run(MLIR_OPT, SOURCES / ("linalg.mlir" if pipeline else "kernels.mlir"), *PIPELINES.get(pipeline, []))

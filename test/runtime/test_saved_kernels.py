@@ -116,3 +116,17 @@ def test_an_artifact_from_kern_translate(tmp_path):
     out = np.zeros(2, "u1")
     kern.load(tmp_path / "all.kern", "fill_all")(7, out)
     assert out.tolist() == [7, 7]
+
+
+def test_an_artifact_for_several_targets_runs_on_those_that_are_present(tmp_path):
+    source, path = Path(__file__).parents[2] / "docs/examples/saxpy.mlir", tmp_path / "many.kern"
+    subprocess.run(
+        ["kern-translate", source, "--to-artifact", "--target=sm_90,x86-64-v2,debug", "-o", path], check=True
+    )
+    saxpy, y = kern.load(path), np.ones(3, f32)
+    for name in ("cpu", "debug"):
+        with kern.device(name):
+            saxpy[3](2, np.arange(3, dtype=f32), y)
+    assert y.tolist() == [1, 5, 9]
+    with kern.device("opencl"), pytest.raises(kern.ArtifactError, match=r"sm_90.*x86-64-v2.*opencl"):
+        saxpy[3](2, y, y)

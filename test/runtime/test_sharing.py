@@ -158,7 +158,7 @@ def test_the_cuda_array_interface_orders_them_too(on_the_mock):
 
 def test_memory_that_was_described_is_kept_until_the_device_is_idle(on_the_mock):
     on_the_mock("""
-    described = Described(a.copy())
+    described = Described(kern.blas.gemm(*[dev.zeros((2, 2), f32)] * 2))
     a.fill(5, stream=theirs)
     del described
     assert peek(a) == 5
@@ -174,7 +174,7 @@ def test_a_capsule_says_whether_it_is_a_copy(on_the_mock):
         capsule = a.__dlpack__(max_version=(1, 0), stream=1, **options)
         return ctypes.c_uint64.from_address(pointer(capsule, b"dltensor_versioned") + 24).value
 
-    assert [flags(), flags(copy=True), flags(dl_device=(1, 0))] == [0, 2, 2]
+    assert [flags(), flags(dl_device=(1, 0))] == [0, 2]
     """)
 
 

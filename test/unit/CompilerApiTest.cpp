@@ -98,8 +98,9 @@ TEST(CompilerApi, AFaultInALibraryIsPlacedThere) {
 }
 
 TEST(CompilerApi, OnlyAnArtifactHasSeveralTargets) {
-  EXPECT_THAT(compileRoots({{"target", "sm_90,x86-64"}}).output,
-              testing::Optional(testing::AllOf(HasSubstr(".target sm_90"), HasSubstr("\x7F" "ELF"))));
+  EXPECT_THAT(compileRoots({{"target", "sm_90,x86-64-v2"}}).output,
+              testing::Optional(testing::AllOf(HasSubstr(".target sm_90"), HasSubstr("\x7F"
+                                                                                     "ELF"))));
   EXPECT_THAT(compileRoots({{"target", "sm_90,sm_75"}, {"emit", "ptx"}}).diagnostics, HasSubstr("only an artifact"));
   EXPECT_THAT(compileRoots({{"target", "sm_90,"}}).diagnostics, HasSubstr("each needs a name"));
   EXPECT_THAT(compileRoots({{"target", "sm_90,abacus"}}).diagnostics, HasSubstr("abacus"));

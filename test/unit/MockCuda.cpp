@@ -213,15 +213,20 @@ Result cuStreamDestroy_v2(Stream *stream) { return streams.erase(stream), destro
 int cuStreamSynchronize(Stream *stream) {
   return state().synchronizeResult != 0 ? state().synchronizeResult : inContext([&] { stream->run(); });
 }
+/// The handle 1 names the legacy default stream.
+static Stream *resolve(Stream *stream) {
+  static Stream legacy;
+  return reinterpret_cast<uintptr_t>(stream) == 1 ? *streams.insert(&legacy).first : stream;
+}
 Result cuStreamWaitEvent(Stream *stream, Event *event, unsigned) {
-  return queue(stream, [event = *event] { event.wait(); });
+  return queue(resolve(stream), [event = *event] { event.wait(); });
 }
 
 Result cuEventCreate(Event **event, unsigned) { return create(event); }
 Result cuEventDestroy_v2(Event *event) { return destroy(event); }
 Result cuEventRecord(Event *event, Stream *stream) {
-  event->stream = stream;
-  return queue(stream, [time = event->time] { *time = now += 250; });
+  event->stream = resolve(stream);
+  return queue(event->stream, [time = event->time] { *time = now += 250; });
 }
 Result cuEventQuery(Event *event) { return *event->time == 0 ? kBusy : kSuccess; }
 Result cuEventSynchronize(Event *event) {

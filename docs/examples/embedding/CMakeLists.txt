@@ -11,7 +11,7 @@ target_link_libraries(tiny PRIVATE Kern::compiler Kern::runtime)
 
 # A program whose kernels are compiled with it. It needs the runtime alone.
 kern_add_kernels(kernels SOURCES ../saxpy.mlir ../sum_of_squares.mlir
-                 TARGETS x86-64 x86-64-v3 sm_75 sm_90 opencl vulkan)
+                 TARGETS x86-64-v2 x86-64-v3 sm_75 sm_90 opencl vulkan)
 add_executable(ahead ahead.c)
 target_link_libraries(ahead PRIVATE kernels)
 

@@ -13,7 +13,7 @@ namespace kern {
 /// A program cannot derive views, so each kernel that needs one derives it again.
 static bool derivesView(Operation *op) {
   return isa<memref::SubViewOp, memref::TransposeOp, memref::ExpandShapeOp, memref::CollapseShapeOp,
-             memref::ReinterpretCastOp, memref::GetGlobalOp>(op) ||
+             memref::ReinterpretCastOp, memref::ViewOp, memref::GetGlobalOp>(op) ||
          (isa<memref::CastOp, memref::MemorySpaceCastOp, memref::AssumeAlignmentOp>(op) &&
           op->getOperand(0).getDefiningOp());
 }

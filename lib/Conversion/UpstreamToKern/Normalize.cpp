@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -14,6 +15,7 @@
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -109,6 +111,60 @@ static void replaceCopy(IRRewriter &rewriter, Operation *op, Value source, Value
     rewriter.replaceOpWithNewOp<gpu::WaitOp>(op, op->getResult(0).getType(), ValueRange());
 }
 
+static bool isDense(Value array) {
+  auto type = dyn_cast<MemRefType>(array.getType());
+  return type && type.getLayout().isIdentity();
+}
+
+/// The strides of a dense array, after the number of its elements.
+static SmallVector<Value> spansOf(IRRewriter &rewriter, Location loc, Value array) {
+  SmallVector<Value> spans = {arith::ConstantIndexOp::create(rewriter, loc, 1)};
+  for (int64_t axis = cast<MemRefType>(array.getType()).getRank(); axis-- > 0;)
+    spans.insert(spans.begin(), rewriter.createOrFold<arith::MulIOp>(
+                                    loc, spans.front(), rewriter.createOrFold<memref::DimOp>(loc, array, axis)));
+  return spans;
+}
+
+static void replaceMetadata(IRRewriter &rewriter, memref::ExtractStridedMetadataOp op) {
+  Value array = op.getSource();
+  op.getBaseBuffer().replaceUsesWithIf(array,
+                                       [](OpOperand &use) { return isa<memref::ReinterpretCastOp>(use.getOwner()); });
+  op.getOffset().replaceAllUsesWith(arith::ConstantIndexOp::create(rewriter, op.getLoc(), 0));
+  SmallVector<Value> spans = spansOf(rewriter, op.getLoc(), array);
+  for (auto [axis, size, stride] : llvm::enumerate(op.getSizes(), op.getStrides())) {
+    Value(size).replaceAllUsesWith(rewriter.createOrFold<memref::DimOp>(op.getLoc(), array, axis));
+    Value(stride).replaceAllUsesWith(spans[axis + 1]);
+  }
+}
+
+/// A view cannot take any strides, so the accesses go to the flat array instead.
+static void flattenAccesses(IRRewriter &rewriter, memref::ReinterpretCastOp op) {
+  Location loc = op.getLoc();
+  auto valueOf = [&](OpFoldResult number) { return getValueOrCreateConstantIndexOp(rewriter, loc, number); };
+  auto type =
+      MemRefType::get(ShapedType::kDynamic, op.getType().getElementType(), AffineMap(), op.getType().getMemorySpace());
+  Value flat = memref::ReinterpretCastOp::create(rewriter, loc, type, op.getSource(), rewriter.getIndexAttr(0),
+                                                 OpFoldResult(spansOf(rewriter, loc, op.getSource()).front()),
+                                                 OpFoldResult(rewriter.getIndexAttr(1)));
+  for (Operation *user : llvm::to_vector(op->getUsers())) {
+    rewriter.setInsertionPoint(user);
+    llvm::TypeSwitch<Operation *>(user)
+        .Case<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp, memref::GenericAtomicRMWOp>([&](auto access) {
+          Value position = valueOf(op.getMixedOffsets().front());
+          for (auto [at, stride] : llvm::zip_equal(access.getIndices(), op.getMixedStrides()))
+            position = arith::AddIOp::create(rewriter, loc, position,
+                                             arith::MulIOp::create(rewriter, loc, at, valueOf(stride)));
+          access.getMemrefMutable().assign(flat);
+          access.getIndicesMutable().assign(position);
+        })
+        .Case([&](memref::DimOp dim) {
+          if (std::optional<int64_t> axis = dim.getConstantIndex();
+              axis && *axis >= 0 && *axis < op.getType().getRank())
+            dim.replaceAllUsesWith(valueOf(op.getMixedSizes()[*axis]));
+        });
+  }
+}
+
 LogicalResult kern::normalizeFunction(FunctionOpInterface function, DenseMap<Operation *, bool> &done) {
   if (auto [known, isNew] = done.try_emplace(function, false); !isNew)
     return known->second ? success() : LogicalResult(function.emitError("a function cannot call itself at run time"));
@@ -150,11 +206,21 @@ LogicalResult kern::normalizeFunction(FunctionOpInterface function, DenseMap<Ope
     return failure();
 
   // Folding finds the sizes of groups, and the extents of what a host has allocated.
-  RewritePatternSet patterns(context);
-  populateAffineToStdConversionPatterns(patterns);
-  affine::populateAffineExpandIndexOpsPatterns(patterns);
-  (void)applyPatternsGreedily(function, std::move(patterns),
-                              GreedyRewriteConfig().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled));
+  RewritePatternSet lowerings(context);
+  populateAffineToStdConversionPatterns(lowerings);
+  affine::populateAffineExpandIndexOpsPatterns(lowerings);
+  FrozenRewritePatternSet patterns(std::move(lowerings));
+  GreedyRewriteConfig config;
+  config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  (void)applyPatternsGreedily(function, patterns, config);
+  function.walk([&](Operation *op) {
+    rewriter.setInsertionPoint(op);
+    if (auto metadata = dyn_cast<memref::ExtractStridedMetadataOp>(op); metadata && isDense(metadata.getSource()))
+      replaceMetadata(rewriter, metadata);
+    if (auto cast = dyn_cast<memref::ReinterpretCastOp>(op); cast && isDense(cast.getSource()) && !isDense(cast))
+      flattenAccesses(rewriter, cast);
+  });
+  (void)applyPatternsGreedily(function, patterns, config);
   done[function] = true;
   return success();
 }

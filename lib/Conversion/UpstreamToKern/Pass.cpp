@@ -66,11 +66,17 @@ static LogicalResult importKernel(Importer &importer, const UpstreamEntry &entry
   return importer.importKernel(kernel, entry.name, shape, rank, options.unsignedParameters);
 }
 
+/// The transform dialect leaves an empty module where its schedule was.
+static bool isUpstream(Operation &op) {
+  auto nested = dyn_cast<ModuleOp>(op);
+  return nested ? nested.getBody()->empty() : isa<func::FuncOp, gpu::GPUModuleOp, memref::GlobalOp>(op);
+}
+
 LogicalResult kern::importUpstream(ModuleOp module, const ImportOptions &options) {
   // The sources move out, so that what is made from them can have their names.
   OwningOpRef<ModuleOp> sources = ModuleOp::create(module.getLoc());
   for (Operation &op : make_early_inc_range(*module.getBody()))
-    if (isa<func::FuncOp, gpu::GPUModuleOp, memref::GlobalOp>(op) && !module->hasAttr(low::kSites))
+    if (isUpstream(op) && !module->hasAttr(low::kSites))
       op.moveBefore(sources->getBody(), sources->getBody()->end());
   if (sources->getBody()->empty())
     return success();

@@ -210,12 +210,26 @@ LogicalResult Importer::convertMemRef(Operation *op) {
       .Case([&](memref::ReinterpretCastOp cast) -> LogicalResult {
         if (!llvm::cast<MemRefType>(cast.getSource().getType()).getLayout().isIdentity() ||
             !cast.getType().getLayout().isIdentity())
-          return cast.emitOpError("is supported only between memrefs without a layout; use memref.subview");
+          return cast.emitOpError(
+              "needs a source without a layout, and with a layout serves only loads and stores; use memref.subview");
         Value flat = reshape(source(), product(extentsOf(source(), llvm::seq<int64_t>(typeOf(source()).getRank()))));
         Values sizes = each(cast.getMixedSizes());
         return give(cast, reshape(SliceOp::create(builder, sliceType(typeOf(flat), 0, false), flat, Value(),
                                                   product(sizes), Value(), 0),
                                   sizes));
+      })
+      .Case([&](memref::ViewOp typed) {
+        Type element = withSign(typed.getType().getElementType());
+        Values sizes = sizesOf(typed.getType(), typed.getSizes());
+        Value start = getSigned(typed.getByteShift());
+        Value stop = apply<AddOp>(start, apply<MulOp>(product(sizes), index(sizeOf(element))));
+        AssertOp::create(builder, compare(Predicate::Ge, start, index(0)), "a view starts at {}", start,
+                         /*bounds=*/true);
+        Value bytes =
+            SliceOp::create(builder, sliceType(typeOf(source()), 0, false), source(), start, stop, Value(), 0);
+        return give(typed, reshape(ReinterpretOp::create(builder, reinterpretType(typeOf(bytes), element), bytes,
+                                                         Value(), TypeAttr()),
+                                   sizes));
       })
       .Case([&](memref::AtomicRMWOp update) { return convertAtomic(update); })
       .Case([&](memref::GenericAtomicRMWOp update) {

@@ -59,11 +59,10 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
-  gpu.func @k(%bytes: memref<16xi8>, %v: f32) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
-    %c0 = arith.constant 0 : index
-    // expected-error @+1 {{'memref.view' op is not supported}}
-    %floats = memref.view %bytes[%c0][] : memref<16xi8> to memref<4xf32>
-    memref.store %v, %floats[%c0] : memref<4xf32>
+  gpu.func @k(%x: memref<f32>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    // expected-error @+1 {{'memref.extract_aligned_pointer_as_index' op is not supported}}
+    %address = memref.extract_aligned_pointer_as_index %x : memref<f32> -> index
+    gpu.printf "%d\n", %address : index
     gpu.return
   }
 }

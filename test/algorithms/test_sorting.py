@@ -35,6 +35,12 @@ def test_any_distribution(dev, dtype):
         same_bits(values, stable_order(x).astype(u32))
 
 
+def test_keys_with_one_descent_are_not_taken_as_sorted(dev):
+    n = 600 if dev.kind == "debug" else 1 << 17
+    for start in (1, 63, 64, 65, n // 4, n // 2, n // 2 + 1, n - 1):
+        same_bits(kern.sort(np.roll(np.arange(n, dtype=u32), start)), np.arange(n, dtype=u32))
+
+
 def test_every_pattern_of_a_float_keeps_its_bits_and_its_place(dev):
     x = random_bits(f32, length_for(dev))
     x[::7], x[::11] = 0.0, -0.0

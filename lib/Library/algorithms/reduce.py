@@ -19,10 +19,12 @@ def _fold_in_any_order(x, begin, end, fold, width, loads):
     t, row = kern.thread_id(), kern.group_size() * width
     tiles = (end - begin) // (row * loads)
     sums = tuple(folding.empty(fold) for _ in range(loads))
+    # A core's prefetcher keeps more lines in flight for several streams than for one.
+    step, apart = (row, tiles * row) if kern.warp.count() == 1 else (row * loads, row)
     for k in range(tiles):
-        first = begin + k * row * loads + t * width
+        first = begin + k * step + t * width
         sums = tuple(
-            folding.combine(fold, sums[j], _fold_vector(x, first + j * row, fold, width)) for j in range(loads)
+            folding.combine(fold, sums[j], _fold_vector(x, first + j * apart, fold, width)) for j in range(loads)
         )
     total = folding.combine_all(fold, sums)
     for i in range(begin + tiles * row * loads + t, end, kern.group_size()):

@@ -39,7 +39,7 @@ def _descends(x, i, order):
     return keys.rank(x[i - 1], order) > keys.rank(x[i], order)
 
 
-def _first_descent(x, begin, end, order):
+def first_descent(x, begin, end, order):
     """Or else `end` or more. Whole blocks are tested first, which needs no branch for each key."""
     i = begin + 1
     while i + _BLOCK <= end:
@@ -127,7 +127,7 @@ def _sort_leading(spares, outputs, begin, end, is_home, cached, places, order):
     if end - begin <= _MOST_INSERTED:
         _insert(source, outputs, begin, end, order)
         return low, shift
-    if _first_descent(source[0], begin, end, order) < end:
+    if first_descent(source[0], begin, end, order) < end:
         low, high = _bounds(source[0], begin, end, order)
         differing, counting = bit_length(high - low), bit_length(end - begin)
         wanted = min(differing, counting + _SPARE_BITS if end - begin <= cached else _SPLIT_BITS)
@@ -175,7 +175,7 @@ def sort_bucket(spares, outputs, starts, cached, order):
             begin = end
         end = begin
         while depth > 0 and begin == end:
-            i = _first_descent(outputs[0], begin, ends[depth - 1], order)
+            i = first_descent(outputs[0], begin, ends[depth - 1], order)
             if i < ends[depth - 1]:
                 begin, end = _ties_around(
                     outputs[0], i, begin, ends[depth - 1], lows[depth - 1], shifts[depth - 1], order

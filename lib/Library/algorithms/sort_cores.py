@@ -1,8 +1,8 @@
 """Sort on a CPU: all cores split the keys into buckets that fit a cache, and each bucket is then sorted by one core.
 
 A sample decides the buckets, so that skewed keys such as floats still fill them evenly: the range of the sample is cut
-into equal cells, and a table gives each cell's bucket. `items` counts the KiB of a bucket. Only the split reads the
-input, so the output may be the input.
+into equal cells, and a table gives each cell's bucket. `items` counts the KiB of a bucket. Nothing reads the input
+after the split, so the output may be the input. Keys that are already in order are only copied.
 """
 
 import elements
@@ -25,8 +25,15 @@ def _cell_of(rank, low, shift, cells):
     return min((max(rank, low) - low) >> shift, kern.typeof(rank)(cells - 1))
 
 
-def survey(x, table, scale, buckets, order):
-    """`scale` gets the lowest rank of the cells, and the shift from a rank to its cell."""
+def check_chunk(x, ordered, span, order):
+    """Keys that are out of order mostly show it at once."""
+    begin, end = elements.span_of_group(len(x), span)
+    ordered[kern.group_id()] = sort_bucket.first_descent(x, max(begin - 1, 0), end, order) >= end
+
+
+def survey(x, table, scale, ordered, buckets, order):
+    """`scale` gets the lowest rank of the cells, the shift from a rank to its cell, and whether all is in order."""
+    scale[2] = ordered.min()
     count, cells = min(_SAMPLES_EACH * buckets, len(x)), len(table)
     ranks = kern.shared(_SAMPLES_EACH * _MOST_BUCKETS, keys.rank_type(x))
     counts = kern.shared(_CELLS_EACH * _MOST_BUCKETS, kern.u16)
@@ -66,7 +73,8 @@ def count_chunk(x, table, scale, places, span, order):
         for turn, bucket in enumerate(buckets):
             counts[turn % _TURNS, bucket] += 1
 
-    _visit_chunk(x, table, scale, span, order, count)
+    if not scale[2]:
+        _visit_chunk(x, table, scale, span, order, count)
     buckets = len(places) // kern.group_count()
     for bucket in range(buckets):
         places[kern.group_id() * buckets + bucket] = counts[:, bucket].sum()
@@ -82,7 +90,13 @@ def place_chunks(places, starts):
     starts[buckets] = place
 
 
-def split_chunk(inputs, spares, table, scale, places, span, order):
+def split_chunk(inputs, spares, outputs, table, scale, places, span, order):
+    if scale[2]:  # Every bucket is empty.
+        begin, end = elements.span_of_group(len(inputs[0]), span)
+        for k in kern.unroll(range(len(inputs))):
+            for i in range(begin, end):
+                outputs[k][i] = inputs[k][i]
+        return
     following = kern.shared(_MOST_BUCKETS, kern.i64)
     buckets = len(places) // kern.group_count()
     for bucket in range(buckets):
@@ -105,11 +119,13 @@ def run(target, inputs, spares, outputs, order):
     buckets = min(len(x) // max(cached // 64, _SAMPLES_EACH) + 1, _MOST_BUCKETS)
     chunks, span = tuning.spans(target, len(x), 1, groups)
     table = kern.scratch(_CELLS_EACH * buckets, kern.u8)
-    scale = kern.scratch(2, keys.rank_type(x))
+    scale = kern.scratch(3, keys.rank_type(x))
+    ordered = kern.scratch(chunks, kern.u8)
     places, starts = kern.scratch(chunks * buckets, kern.i64), kern.scratch(buckets + 1, kern.i64)
     if chunks > 0:
-        kern.dispatch_groups(survey, 1, 1, 0, x, table, scale, buckets, order)
+        kern.dispatch_groups(check_chunk, chunks, 1, 0, x, ordered, span, order)
+        kern.dispatch_groups(survey, 1, 1, 0, x, table, scale, ordered, buckets, order)
         kern.dispatch_groups(count_chunk, chunks, 1, 0, x, table, scale, places, span, order)
         kern.dispatch_groups(place_chunks, 1, 1, 0, places, starts)
-        kern.dispatch_groups(split_chunk, chunks, 1, 0, inputs, spares, table, scale, places, span, order)
+        kern.dispatch_groups(split_chunk, chunks, 1, 0, inputs, spares, outputs, table, scale, places, span, order)
         kern.dispatch_groups(sort_bucket.sort_bucket, buckets, 1, 0, spares, outputs, starts, cached, order)

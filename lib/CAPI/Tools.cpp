@@ -155,7 +155,10 @@ int kern_translate_main(int argc, char **argv) {
                   bool isArtifact = source.substr(4, 4) == "KERN" && source.take_front(4).contains('\0');
                   std::optional<std::string> code =
                       headerName && isArtifact ? source.str() : kern::compile(source, name, options, llvm::errs());
-                  if (std::string error; code && headerName && !(code = kern::writeHeader(*code, *headerName, error)))
+                  std::string error;
+                  if (code && headerName)
+                    code = kern::writeHeader(*code, *headerName, error);
+                  if (!error.empty())
                     llvm::errs() << name << ": error: " << error << '\n';
                   result << code.value_or("");
                   return code.has_value();

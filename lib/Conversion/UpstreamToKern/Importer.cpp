@@ -250,7 +250,9 @@ LogicalResult Importer::convert(Operation *op) {
   if (auto choice = dyn_cast<arith::SelectOp>(op))
     return give(choice, WhereOp::create(builder, get(choice.getCondition()), loosen(getSigned(choice.getTrueValue())),
                                         loosen(getSigned(choice.getFalseValue()))));
-  if (Value made = raiseInteger(op); made || (made = expandMath(op)))
+  if (Value made = raiseInteger(op))
+    return give(op->getResult(0), made);
+  if (Value made = expandMath(op))
     return give(op->getResult(0), made);
   IRMapping copies;
   for (Value operand : op->getOperands())

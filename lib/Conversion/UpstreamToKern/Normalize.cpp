@@ -183,7 +183,8 @@ LogicalResult kern::normalizeFunction(FunctionOpInterface function, DenseMap<Ope
       auto callee = SymbolTable::lookupNearestSymbolFrom<FunctionOpInterface>(op, call.getCalleeAttr());
       if (failed(normalizeFunction(callee, done)))
         return failure();
-      if ((inlined += replaceByBlock(op, callee.front())) > kMostInlinedOps)
+      inlined += replaceByBlock(op, callee.front());
+      if (inlined > kMostInlinedOps)
         return function.emitError() << "with its calls inlined, it has more than " << kMostInlinedOps << " ops";
     } else if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op)) {
       auto kernel = SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(op, launch.getKernel());

@@ -133,7 +133,7 @@ def test_a_kernel_runs_and_loads_nothing_from_the_checkout_or_llvm(installed):
 
 def test_binaries_need_only_each_other_and_the_system(installed):
     binaries = [*installed.package.rglob("*.so"), *installed.package.glob("bin/*")]
-    assert len(binaries) == 6
+    assert len(binaries) == 7
     for binary in binaries:
         dynamic = run("readelf", "--dynamic", binary)
         assert set(re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)) <= SYSTEM_LIBRARIES | {path.name for path in binaries}
@@ -145,6 +145,7 @@ def test_the_tools_are_on_path(installed):
     assert "f32" in installed.run("kern-opt", "--kern-specialize", input=Path(source).read_text())
     installed.run("kern-run", source, "--kernel", "wave", "--extent", "8", "f32[8]:wave.npy")
     assert installed.run("python", "-c", "import numpy; print(f'{numpy.load(\"wave.npy\")[5]:.4f}')") == "0.4794\n"
+    assert "USAGE" in installed.run("kern-lsp-server", "--help")
     # The same PTX as the checkout's shows that the same library went in, with libdevice if there is one.
     translate = [source, "--to-ptx", "--target=sm_90"]
     assert installed.run("kern-translate", *translate) == run(ROOT / "build/default/bin/kern-translate", *translate)

@@ -49,8 +49,11 @@ struct sigaction earlierAction;
 void onSignal(int signal, siginfo_t *details, void *context) {
   pid_t self = gettid();
   for (Seat *seat = seats; seat; seat = seat->next)
-    if (const Interruption *work = seat->thread == self ? seat->work.load() : nullptr; work && work->isRequested)
+    if (const Interruption *work = seat->thread == self ? seat->work.load() : nullptr; work && work->isRequested) {
+      // As returning would. Whatever wraps this handler, such as a sanitizer, may have blocked more.
+      pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t *>(context)->uc_sigmask, nullptr);
       siglongjmp(seat->landing, 1);
+    }
   if ((earlierAction.sa_flags & SA_SIGINFO) != 0)
     earlierAction.sa_sigaction(signal, details, context);
   else if (earlierAction.sa_handler != SIG_DFL && earlierAction.sa_handler != SIG_IGN)
@@ -61,8 +64,7 @@ void installHandler() {
   static std::atomic<bool> isInstalled = false;
   struct sigaction action{};
   action.sa_sigaction = onSignal;
-  // The jump restores no mask, so the handler must not change it.
-  action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
   if (!isInstalled.exchange(true))
     sigaction(interruptionSignal(), &action, &earlierAction);
 }

@@ -22,9 +22,10 @@ void kern::addLineTables(gpu::GPUModuleOp kernels, DIEmissionKind kind) {
   auto fileOf = [&](FileLineColLoc place) {
     // PTX is ASCII, and its strings have no escape for a quote.
     std::string name = place.getFilename().str();
-    std::ranges::replace_if(
-        name, [](unsigned char letter) { return letter < ' ' || letter > '~' || letter == '"' || letter == '\\'; },
-        '?');
+    if (kind == DIEmissionKind::DebugDirectivesOnly)
+      std::ranges::replace_if(
+          name, [](unsigned char letter) { return letter < ' ' || letter > '~' || letter == '"' || letter == '\\'; },
+          '?');
     return DIFileAttr::get(context, name, "");
   };
   auto fresh = [&] { return DistinctAttr::create(UnitAttr::get(context)); };

@@ -37,6 +37,13 @@ bool kern::isInteger(Type type) { return hasMachineWidth(type) && !type.isSignle
 
 bool kern::isForeignInteger(Type type) { return type.isIndex() || (hasMachineWidth(type) && type.isSignlessInteger()); }
 
+Type kern::withSign(Type type, bool isUnsigned) {
+  if (!isForeignInteger(type))
+    return type;
+  return IntegerType::get(type.getContext(), type.isIndex() ? 64 : type.getIntOrFloatBitWidth(),
+                          isUnsigned ? IntegerType::Unsigned : IntegerType::Signed);
+}
+
 bool kern::inDomain(Type type, Domain domain) {
   if (isBool(type))
     return domain == Domain::Ordered || domain == Domain::Bits;

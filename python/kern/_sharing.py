@@ -34,9 +34,9 @@ def to_dlpack(
 ) -> Any:
     home = dlpack_device(array.device)
     place = home if wanted is None else tuple(wanted)
-    if place == (_CPU, 0) and (array._host is not None or copy is not False):
-        if array._host is not None:
-            return array._host.__dlpack__(stream=stream, max_version=max_version, copy=copy)
+    if place == (_CPU, 0) and array._host is not None:
+        return array._host.__dlpack__(stream=stream, max_version=max_version, copy=copy)
+    if place == (_CPU, 0) and copy is not False:
         # The copy has waited. PyTorch names a stream of the GPU even here.
         return _copied(array.numpy().__dlpack__(max_version=max_version))
     if place != home or home[0] != _CUDA:

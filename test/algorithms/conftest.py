@@ -1,24 +1,9 @@
-"""The device under test, for each `--device`."""
-
 import pytest
-
-import kern
-
-
-def pytest_generate_tests(metafunc):
-    if "dev" in metafunc.fixturenames:
-        metafunc.parametrize("dev", metafunc.config.getoption("--device") or ["cpu"], indirect=True)
+from each_device import dev, pytest_generate_tests  # noqa: F401
 
 
 @pytest.fixture
-def dev(request):
-    with kern.device(request.param) as device:
-        yield device
-        device.synchronize()
-
-
-@pytest.fixture
-def fast(dev):
+def fast(dev):  # noqa: F811
     if dev.kind == "debug":
         pytest.skip("too large for the debug device")
     return dev

@@ -1,17 +1,1 @@
-"""The device under test, for each `--device`."""
-
-import pytest
-
-import kern
-
-
-def pytest_generate_tests(metafunc):
-    if "dev" in metafunc.fixturenames:
-        metafunc.parametrize("dev", metafunc.config.getoption("--device") or ["cpu"], indirect=True)
-
-
-@pytest.fixture
-def dev(request):
-    with kern.device(request.param) as device:
-        yield device
-        device.synchronize()
+from each_device import dev, pytest_generate_tests  # noqa: F401

@@ -49,6 +49,8 @@ inline bool isNumber(mlir::Type type) { return isInteger(type) || isFloat(type);
 inline bool isScalar(mlir::Type type) { return isNumber(type) || isBool(type); }
 /// A scalar that `arith` takes and kern's own ops do not: a signless integer of 8 to 64 bits, or an index.
 bool isForeignInteger(mlir::Type type);
+/// kern's own type for such an integer. Any other type stays as it is.
+mlir::Type withSign(mlir::Type type, bool isUnsigned = false);
 bool inDomain(mlir::Type type, Domain domain);
 /// Whether a concrete value may have this type: a scalar, a view, or an aggregate of at most kMaxLeaves of those.
 bool isValueType(mlir::Type type);

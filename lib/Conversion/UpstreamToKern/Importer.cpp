@@ -11,13 +11,6 @@ using namespace mlir;
 
 namespace kern {
 
-Type withSign(Type type, bool isUnsigned) {
-  if (!isForeignInteger(type))
-    return type;
-  return IntegerType::get(type.getContext(), type.isIndex() ? 64 : type.getIntOrFloatBitWidth(),
-                          isUnsigned ? IntegerType::Unsigned : IntegerType::Signed);
-}
-
 Importer::Importer(SymbolTable &symbols, Location loc, Importer *host)
     : symbols(symbols), host(host), entryLoc(loc), builder(loc, loc.getContext()) {
   builder.setInsertionPointToEnd(body.get());

@@ -118,9 +118,6 @@ private:
   bool imitatesSubgroups = false;
 };
 
-/// The type of kern's for a signless one. Others stay as they are.
-mlir::Type withSign(mlir::Type type, bool isUnsigned = false);
-
 /// Whether it is in the address space that a group shares.
 bool isWorkgroupMemory(mlir::Type type);
 

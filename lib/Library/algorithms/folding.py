@@ -4,9 +4,12 @@ A `fold` is `(map, op, neutral, dtype)`. A named operator commutes, and has a ne
 neither, so a *sum* of it is a pair of a value and whether there is one, and it never sees a value that is made up.
 """
 
+import combiners
 import elements
 
 import kern
+
+COUNTING = (None, combiners.by_add, kern.i64(0), kern.i64)
 
 
 def make(map, op, neutral, dtype):

@@ -4,13 +4,12 @@ A core packs a tile into its cache, learns how many elements precede it, and cop
 Numbers are packed eight at a time by one shuffle, and anything else by one thread.
 """
 
-import combiners
+import folding
 import relay
 import tuning
 
 import kern
 
-_COUNTING = (None, combiners.by_add, kern.i64(0), kern.i64)
 # For four votes, the lanes that said yes, a hexadecimal digit for each.
 _VOTERS = (0x0, 0x0, 0x1, 0x10, 0x2, 0x20, 0x21, 0x210, 0x3, 0x30, 0x31, 0x310, 0x32, 0x320, 0x321, 0x3210)
 _LANES = 8
@@ -92,7 +91,7 @@ def select_tiles(x, parts, count, baton, keep, length):
         following = relay.take_tile(baton)
         kept = _pack(x, begin, end, packed, keep, voters, following * length)
         relay.publish(baton, tile, kept)
-        before, known = relay.catch_up(baton, _COUNTING, before, known, tile), tile
+        before, known = relay.catch_up(baton, folding.COUNTING, before, known, tile), tile
         ahead = following * length + length * _EIGHTHS_EARLY // 8
         _copy_out(packed[0], kept, parts[0], before, x, ahead, streams)
         if len(parts) == 2:

@@ -5,13 +5,13 @@
 
 import combiners
 import elements
+import folding
 import look_back
 import staging
 import tuning
 
 import kern
 
-_COUNTING = (None, combiners.by_add, kern.i64(0), kern.i64)
 # Rows that a warp reads before it packs them.
 _BATCH = 4
 
@@ -67,7 +67,7 @@ def select_tile(x, parts, count, status, keep, width, vectors):
         own = counts[lane] if lane < warps else kern.i32(0)
         in_tile = kern.warp.scan(own, combiners.by_add)
         total = int(kern.warp.shuffle(in_tile, warps - 1))
-        before = look_back.prefix_of(status, number, total, _COUNTING)
+        before = look_back.prefix_of(status, number, total, folding.COUNTING)
         if lane < warps:
             starts[lane] = before + in_tile - own
         if lane == 0 and number == kern.group_count() - 1:

@@ -212,12 +212,6 @@ Interpreter::Result Interpreter::callWithPlaces(FuncOp callee, Abstracts argumen
   return invoke(invocation);
 }
 
-Type withSign(Type type) {
-  if (!isForeignInteger(type))
-    return type;
-  return IntegerType::get(type.getContext(), type.isIndex() ? 64 : type.getIntOrFloatBitWidth(), IntegerType::Signed);
-}
-
 /// Only weak numbers convert, as a concrete function says exactly what it takes. Its signless integers count as signed.
 Interpreter::Result Interpreter::callConcrete(FuncOp callee, Abstracts arguments, const Specializer::Mode &calleeMode) {
   auto as = [&](Value value, Type type) {

@@ -339,9 +339,6 @@ private:
 /// `keys`, with the items of each tuple in its place.
 llvm::SmallVector<Abstract> spreadTuples(llvm::ArrayRef<Abstract> keys);
 
-/// The type as which a generic function passes a value of `type` to a concrete one.
-mlir::Type withSign(mlir::Type type);
-
 /// What a variable holds once it is assigned `value`.
 Abstract asStored(const Abstract &value);
 

@@ -37,16 +37,13 @@ class Verdict:
 
 
 @dataclass
-class Workload:
+class Task:
     """Every contestant gets the same `arguments`, and writes the last one."""
 
     name: str
-    source: Path
     extents: tuple[int, ...]
     arguments: list[Argument]
     judge: Callable[[Array], Verdict]
-    # Other kernels of the source that do the same work, with their extents.
-    other_forms: dict[str, tuple[int, ...]] = field(default_factory=dict)
     # Whether rounding in the formula hides fusing and the errors of `exp` and `log` from the judge.
     hides_math: bool = False
     calls_per_turn: int = 3
@@ -54,7 +51,31 @@ class Workload:
     def __post_init__(self) -> None:
         self.output = np.asarray(self.arguments[-1])
         self.initial = self.output.copy()
-        self.forms = {self.name: self.extents, **self.other_forms}
+
+    def check(self, work: Callable[[], object]) -> Verdict:
+        self.output[...] = self.initial
+        work()
+        return self.judge(self.output)
+
+    def check_kern(self, work: Callable[[], object], fast_math: bool) -> Verdict:
+        verdict = self.check(work)
+        if not (verdict.acceptable and (fast_math or verdict.exact)):
+            mode = "with" if fast_math else "without"
+            raise BenchmarkError(f"kern's {self.name} is wrong {mode} fast_math: {verdict.error}")
+        return verdict
+
+
+@dataclass(kw_only=True)
+class Workload(Task):
+    """A task of one kernel, which is written both in Python and in `source`."""
+
+    source: Path
+    # Other kernels of the source that do the same work, with their extents.
+    other_forms: dict[str, tuple[int, ...]] = field(default_factory=dict)
+
+    @property
+    def forms(self) -> dict[str, tuple[int, ...]]:
+        return {self.name: self.extents, **self.other_forms}
 
     def bind_kern(self, form: str, language: str, **options: bool) -> Callable[[], None]:
         """A launch on the CPU, which has finished when it returns, since the arrays are NumPy's."""
@@ -70,18 +91,6 @@ class Workload:
 
         return call
 
-    def check(self, work: Callable[[], object]) -> Verdict:
-        self.output[...] = self.initial
-        work()
-        return self.judge(self.output)
-
-    def check_kern(self, work: Callable[[], object], fast_math: bool) -> Verdict:
-        verdict = self.check(work)
-        if not (verdict.acceptable and (fast_math or verdict.exact)):
-            mode = "with" if fast_math else "without"
-            raise BenchmarkError(f"kern's {self.name} is wrong {mode} fast_math: {verdict.error}")
-        return verdict
-
 
 def aligned(values: Array, dtype: DTypeLike = np.float32) -> Array:
     """A copy that starts on a cache line; NumPy's own large arrays do not."""
@@ -93,7 +102,7 @@ def aligned(values: Array, dtype: DTypeLike = np.float32) -> Array:
     return array
 
 
-def uniform(seed: int, low: float, high: float, shape: int | tuple[int, int]) -> Array:
+def uniform(seed: int, low: float, high: float, shape: int | tuple[int, ...]) -> Array:
     return aligned(np.random.default_rng(seed).uniform(low, high, shape))
 
 
@@ -117,14 +126,14 @@ def saxpy() -> Workload:
     n = 2**24
     a, x, y = np.float32(2.7), uniform(1, -1, 1, n), uniform(2, -1, 1, n)
     judge = judge_floats(a * x.astype(np.float64) + y, equal_to(a * x + y))
-    return Workload("saxpy", EXAMPLES / "saxpy.mlir", (n,), [a, x, y], judge)
+    return Workload("saxpy", (n,), [a, x, y], judge, source=EXAMPLES / "saxpy.mlir")
 
 
 def wave() -> Workload:
     n = 2**24
     reference = np.sin((np.float32(0.1) * np.arange(n, dtype=np.float32)).astype(np.float64))
     judge = judge_floats(reference, lambda result: ulp_error(result, reference) <= MAX_ULP)
-    return Workload("wave", EXAMPLES / "wave.mlir", (n,), [aligned(np.full(n, np.nan))], judge)
+    return Workload("wave", (n,), [aligned(np.full(n, np.nan))], judge, source=EXAMPLES / "wave.mlir")
 
 
 def escape_times(re: Array, im: Array, limit: int) -> Array:
@@ -153,7 +162,7 @@ def mandelbrot() -> Workload:
         return Verdict(f"{wrong:.2%} of the pixels differ", wrong <= 0.005, np.array_equal(result.ravel(), exact))
 
     arguments: list[Argument] = [left, top, pitch, np.int32(limit), aligned(np.full((height, width), -1), np.int32)]
-    return Workload("mandelbrot", EXAMPLES / "mandelbrot.mlir", (height, width), arguments, judge)
+    return Workload("mandelbrot", (height, width), arguments, judge, source=EXAMPLES / "mandelbrot.mlir")
 
 
 def black_scholes() -> Workload:
@@ -173,7 +182,7 @@ def black_scholes() -> Workload:
     reference = spot * normal_cdf(d1) - strike * np.exp(-rate * years) * normal_cdf(d1 - spread)
     arguments: list[Argument] = [rate, volatility, *inputs, aligned(np.full(n, np.nan))]
     judge = judge_floats(reference, lambda result: True)
-    return Workload("black_scholes", KERNELS / "black_scholes.mlir", (n,), arguments, judge, hides_math=True)
+    return Workload("black_scholes", (n,), arguments, judge, hides_math=True, source=KERNELS / "black_scholes.mlir")
 
 
 def stencil() -> Workload:
@@ -185,7 +194,14 @@ def stencil() -> Workload:
 
     judge = judge_floats(means(grid.astype(np.float64)), equal_to(means(grid)))
     arguments: list[Argument] = [grid, aligned(np.zeros((n, n)))]
-    return Workload("stencil", KERNELS / "stencil.mlir", (n, n), arguments, judge, {"stencil_interior": (n - 2, n - 2)})
+    return Workload(
+        "stencil",
+        (n, n),
+        arguments,
+        judge,
+        other_forms={"stencil_interior": (n - 2, n - 2)},
+        source=KERNELS / "stencil.mlir",
+    )
 
 
 def gather() -> Workload:
@@ -195,7 +211,7 @@ def gather() -> Workload:
     indices = aligned(np.random.default_rng(2).integers(0, x.size, n), np.int32)
     judge = judge_floats(x[indices].astype(np.float64), equal_to(x[indices]))
     arguments: list[Argument] = [x, indices, aligned(np.full(n, np.nan))]
-    return Workload("gather", KERNELS / "gather.mlir", (n,), arguments, judge, calls_per_turn=200)
+    return Workload("gather", (n,), arguments, judge, calls_per_turn=200, source=KERNELS / "gather.mlir")
 
 
 WORKLOADS = {make.__name__: make for make in (saxpy, wave, mandelbrot, black_scholes, stencil, gather)}

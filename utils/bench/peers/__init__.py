@@ -2,10 +2,12 @@
 
 import ctypes
 import functools
+import importlib
 import os
 import platform
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +27,7 @@ class Peer:
     name: str
     fuses: bool
     bind: Bind  # Gives a call of the named workload, with nothing left to convert or look up.
+    has: Callable[[str], bool] = lambda name: True
 
     @functools.cached_property
     def math_error(self) -> float:
@@ -73,7 +76,7 @@ def label(name: str, fuses: bool) -> str:
     return name if fuses else f"{name}, no FMA"
 
 
-def ispc(folder: Path) -> Iterator[Peer]:
+def ispc(sources: Path, folder: Path) -> Iterator[Peer]:
     compiler = shutil.which("ispc") or shutil.which(ROOT / "build/ispc/bin/ispc")
     if not compiler:
         raise BenchmarkError("ispc is not installed; `utils/install bench` installs it")
@@ -88,33 +91,43 @@ def ispc(folder: Path) -> Iterator[Peer]:
         for fuses in (True, False):
             code, header = folder / f"{target}-{fuses}.o", folder / "kernels.ispc.h"
             flags = ["-O3", "--pic", "--wno-perf", f"--target={target}", *([] if fuses else ["--opt=disable-fma"])]
-            run_tool(compiler, HERE / "kernels.ispc", *flags, "-o", code, "-h", header)
-            bind = link(code.with_suffix(".so"), HERE / "ispc_threads.cpp", code, "-I", folder)
+            run_tool(compiler, sources / "kernels.ispc", f"-DFAST={fuses:d}", *flags, "-o", code, "-h", header)
+            bind = link(code.with_suffix(".so"), sources / "ispc_threads.cpp", code, "-I", folder)
             yield Peer(label(f"ISPC x{target.rpartition('x')[2]}", fuses), fuses, bind)
 
 
-def openmp(folder: Path) -> Iterator[Peer]:
+def openmp(sources: Path, folder: Path) -> Iterator[Peer]:
     has_sleef = compiles(cxx(), "#include <sleef.h>")
     for fuses in (True, False):
         flags = [f"-ffp-contract={'fast' if fuses else 'off'}", *(["-DHAVE_SLEEF", "-lsleef"] if has_sleef else [])]
-        bind = link(folder / f"openmp-{fuses}.so", HERE / "openmp.cpp", *flags)
+        bind = link(folder / f"openmp-{fuses}.so", sources / "openmp.cpp", f"-DFAST={fuses:d}", *flags)
         yield Peer(label("OpenMP" if has_sleef else "OpenMP (libm)", fuses), fuses, bind)
 
 
-def numba(folder: Path) -> Iterator[Peer]:
+def numba(sources: Path, folder: Path) -> Iterator[Peer]:
     try:
-        from peers import with_numba
+        from numba import njit
     except ImportError as error:
         raise BenchmarkError(f"Numba cannot be imported ({error}); `utils/install bench` installs it") from None
+    functions = vars(importlib.import_module(".".join([*sources.relative_to(HERE.parent).parts, "with_numba"])))
+
+    def bind(fastmath: bool, name: str, extents: Sequence[int], arguments: Sequence[Argument]) -> Callable[[], object]:
+        function = njit(functions[name], parallel=True, fastmath=fastmath, error_model="numpy")
+        return functools.partial(function, *extents, *arguments)
+
     for fuses in (True, False):
-        yield Peer("Numba, fastmath" if fuses else "Numba", fuses, functools.partial(with_numba.bind, fuses))
+        yield Peer(
+            "Numba, fastmath" if fuses else "Numba", fuses, functools.partial(bind, fuses), functions.__contains__
+        )
 
 
 FAMILIES = {family.__name__: family for family in (ispc, openmp, numba)}
 
 
-def build(families: str | None, threads: int, folder: Path) -> list[Peer]:
-    """Builds in `folder` the families that are named, with commas between; with no names, installs and builds all."""
+def build(families: str | None, threads: int, sources: Path = HERE) -> list[Peer]:
+    """Builds the families that are named, with commas between, or none for "none". With no names, installs all."""
+    if families == "none":
+        return []
     if families is None:
         run_tool(ROOT / "utils/install", "bench")
     names = list(FAMILIES) if families is None else families.split(",")
@@ -124,4 +137,5 @@ def build(families: str | None, threads: int, folder: Path) -> list[Peer]:
     # The runtimes read these as they load. Threads spin between the calls of one turn, and sleep soon after.
     os.environ.update(OMP_NUM_THREADS=str(threads), NUMBA_NUM_THREADS=str(threads), KMP_BLOCKTIME="5")
     os.environ.pop("OMP_WAIT_POLICY", None)
-    return [peer for name in names for peer in FAMILIES[name](folder)]
+    with tempfile.TemporaryDirectory() as folder:
+        return [peer for name in names for peer in FAMILIES[name](sources, Path(folder))]

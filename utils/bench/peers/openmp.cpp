@@ -1,80 +1,25 @@
 // The workloads in C++ with OpenMP. Loops that compilers vectorize are left to them. The others are written on vectors
 // of one register, with SLEEF for math, and take only lengths that are multiples of 128.
 
-#include <cmath>
-#include <cstring>
-#ifdef __AVX__
-#include <immintrin.h>
-#endif
+#include "vectors.h"
+
 #ifdef HAVE_SLEEF
 #include <sleef.h>
 #endif
 
+using namespace vectors;
+
 namespace {
 
 #if defined(__AVX512F__)
-constexpr int kLanes = 16;
 #define SLEEF(name, ulp) Sleef_##name##f16_##ulp##avx512f
 #elif defined(__AVX2__)
-constexpr int kLanes = 8;
 #define SLEEF(name, ulp) Sleef_##name##f8_##ulp##avx2
 #elif defined(__AVX__)
-constexpr int kLanes = 8;
 #define SLEEF(name, ulp) Sleef_##name##f8_##ulp
 #else
-constexpr int kLanes = 4;
 #define SLEEF(name, ulp) Sleef_##name##f4_##ulp
 #endif
-
-using Floats = float __attribute__((vector_size(4 * kLanes)));
-using Ints = int __attribute__((vector_size(4 * kLanes)));
-
-Floats load(const float *address) {
-  Floats values;
-  std::memcpy(&values, address, sizeof values);
-  return values;
-}
-
-template <typename Vector>
-void store(void *address, Vector values) {
-  std::memcpy(address, &values, sizeof values);
-}
-
-Floats countFrom(int first) {
-  Ints lanes;
-  for (int lane = 0; lane < kLanes; ++lane)
-    lanes[lane] = lane;
-  return __builtin_convertvector(first + lanes, Floats);
-}
-
-bool any(Ints mask) {
-#if defined(__AVX512F__)
-  return _mm512_test_epi32_mask(__m512i(mask), __m512i(mask));
-#elif defined(__AVX__)
-  return _mm256_movemask_ps(__m256(mask));
-#else
-  return mask[0] | mask[1] | mask[2] | mask[3];
-#endif
-}
-
-template <typename Function>
-Floats eachLane(Floats x, Function function) {
-  for (int lane = 0; lane < kLanes; ++lane)
-    x[lane] = function(x[lane]);
-  return x;
-}
-
-Floats abs(Floats x) { return Floats(Ints(x) & 0x7fffffff); }
-
-Floats sqrt(Floats x) {
-#if defined(__AVX512F__)
-  return _mm512_sqrt_ps(x);
-#elif defined(__AVX__)
-  return _mm256_sqrt_ps(x);
-#else
-  return eachLane(x, sqrtf);
-#endif
-}
 
 #ifdef HAVE_SLEEF
 Floats sin(Floats x) { return SLEEF(sin, u35)(x); }

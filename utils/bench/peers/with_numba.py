@@ -1,14 +1,12 @@
 """The workloads in Numba. Every constant is cast, since a plain one would widen the arithmetic to float64."""
 
-import functools
 import math
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
 from numba import float32, int32, prange
 
-from workloads import Argument, Array
+from workloads import Array
 
 
 def saxpy(n: int, a: float, x: Array, y: Array) -> None:
@@ -70,8 +68,3 @@ def probe(n: int, x: Array, exps: Array, logs: Array) -> None:
     for i in prange(n):
         exps[i] = math.exp(-x[i])
         logs[i] = math.log(x[i])
-
-
-def bind(fastmath: bool, name: str, extents: Sequence[int], arguments: Sequence[Argument]) -> Callable[[], object]:
-    function = numba.njit(globals()[name], parallel=True, fastmath=fastmath, error_model="numpy")
-    return functools.partial(function, *extents, *arguments)

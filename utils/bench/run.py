@@ -7,10 +7,11 @@ from pathlib import Path
 
 import kern
 from harness import BenchmarkError, Options
-from suites import algorithms, checks, compiling, cpu, cuda, groups, latency, portable, python, streams
+from suites import algorithms, checks, compiling, cpu, cuda, groups, latency, portable, programs, python, streams
 
 SUITES = {
     "cpu": cpu,
+    "programs": programs,
     "python": python,
     "latency": latency,
     "checks": checks,
@@ -34,12 +35,13 @@ def main() -> None:
         output = command.add_mutually_exclusive_group()
         output.add_argument("--verbose", action="store_true", help="show every contestant")
         output.add_argument("--json", action="store_true", help="print only the list of results")
-        if suite is cpu:
-            command.add_argument("--peers", help="use only these, and install nothing: ispc,openmp,numba")
+        if suite in (cpu, programs):
+            command.add_argument("--peers", help="use only these, and install nothing: ispc,openmp,numba, or none")
         if suite is portable:
             command.add_argument("--device", help="an OpenCL or Vulkan device of this machine; installs nothing")
-        if suite in (groups, latency, algorithms, streams):
+        if suite in (groups, latency, algorithms, streams, programs):
             command.add_argument("--device", help="cpu or cuda (default: the fastest present)")
+        if suite in (groups, latency, algorithms, streams):
             command.add_argument("--peers", choices=["none"], help="time kern alone, and install nothing")
         if suite is algorithms:
             command.add_argument("--sizes", type=int, nargs="+", metavar="POWER", help="lengths, as powers of two")

@@ -230,7 +230,7 @@ bool RangeAnalysis::mayOverflow(scf::ForOp loop) {
 }
 
 /// Follows the next value of a loop's argument back through copies. It may meet the argument itself, a step from it
-/// that the loop's condition bounds, a step toward 0, or values with ranges of their own.
+/// that the loop's condition or its count bounds, a step toward 0, or values with ranges of their own.
 Range RangeAnalysis::ofCarried(BlockArgument argument) {
   Type type = argument.getType();
   SmallVector<OpOperand *, 2> incoming = incomingOperands(argument);
@@ -241,6 +241,8 @@ Range RangeAnalysis::ofCarried(BlockArgument argument) {
     return value == argument || (sources.size() == 1 && sources[0]->get() == argument);
   };
 
+  auto counted = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
+  Range steps;
   bool multiplies = false;
   DenseSet<Value> seen = {argument};
   for (SmallVector<Value> pending = {incoming[1]->get()}; !pending.empty();) {
@@ -254,6 +256,8 @@ Range RangeAnalysis::ofCarried(BlockArgument argument) {
     } else if (!sources.empty() && !(isa<BlockArgument>(value) && sources.size() == 2)) {
       for (OpOperand *source : sources)
         pending.push_back(source->get());
+    } else if (counted && isa_and_present<arith::AddIOp>(op) && op->getOperand(0) == argument) {
+      steps = hull(steps, of(op->getOperand(1)));
     } else if (isa_and_present<arith::AddIOp, arith::MulIOp>(op) && isArgument(op->getOperand(0))) {
       Range step = of(op->getOperand(1));
       Wide bound = Range::full(type).high;
@@ -271,6 +275,12 @@ Range RangeAnalysis::ofCarried(BlockArgument argument) {
     } else {
       range = hull(range, of(value));
     }
+  }
+  if (steps != Range()) {
+    Wide turns = std::max<Wide>(Wide{of(counted.getUpperBound()).high} - of(counted.getLowerBound()).low, 0);
+    if (multiplies || counted.getUnsignedCmp() || turns > INT64_MAX)
+      return Range::full(type);
+    return exactly({range.low + turns * steps.low, range.high + turns * steps.high}, type);
   }
   return multiplies && range.low < 0 ? Range::full(type) : range;
 }

@@ -3,6 +3,7 @@
 #include "kern/Conversion/Passes.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
+#include "kern/Transforms/Loops.h"
 #include "kern/Transforms/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -15,7 +16,11 @@ namespace kern {
 
 static LogicalResult mapIndexSpace(ModuleOp module) {
   const Backend *backend = findBackend(module);
-  return backend ? backend->mapIndexSpace(module) : failure();
+  if (!backend)
+    return failure();
+  // Only now have the checks gone that ranges can decide.
+  module.walk(hoistCounterChecks);
+  return backend->mapIndexSpace(module);
 }
 
 static LogicalResult lowerToTarget(ModuleOp module) {

@@ -143,8 +143,10 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
   const llvm::Target *backend = llvm::TargetRegistry::lookupTarget(triple, problem);
   if (!backend)
     return emitError(module.getLoc()) << problem;
-  std::unique_ptr<llvm::TargetMachine> machine(backend->createTargetMachine(triple, target.processor, target.features,
-                                                                            llvm::TargetOptions(), llvm::Reloc::PIC_));
+  llvm::TargetOptions options;
+  options.LoopAlignment = target.loopAlignment;
+  std::unique_ptr<llvm::TargetMachine> machine(
+      backend->createTargetMachine(triple, target.processor, target.features, options, llvm::Reloc::PIC_));
 
   if (form == CodeForm::Loadable)
     addLineTables(kernelsOf(module), target.lines);

@@ -27,6 +27,8 @@ struct LLVMTarget {
   bool unrollsInPart = false;
   /// Whether a kernel that runs one thread at a time gets its loops vectorized and unrolled.
   bool tunesLoneThreads = false;
+  /// In bytes, or 0 for the processor's usual.
+  unsigned loopAlignment = 0;
   /// How loadable code tells its source lines.
   mlir::LLVM::DIEmissionKind lines = mlir::LLVM::DIEmissionKind::LineTablesOnly;
 };

@@ -44,8 +44,15 @@ inline constexpr llvm::StringLiteral kWord = "kern.low.word";
 inline constexpr llvm::StringLiteral kLimit = "kern.low.limit";
 /// A power of two that divides it, or the address of a root.
 inline constexpr llvm::StringLiteral kMultiple = "kern.low.multiple";
+/// The root of an array without gaps. Two numbers: how many extents follow it as arguments, and the bytes that their
+/// product counts.
+inline constexpr llvm::StringLiteral kDense = "kern.low.dense";
 /// The kernel stores through this root.
 inline constexpr llvm::StringLiteral kWritten = "kern.low.written";
+
+// On a kern.mem.prefetch.
+/// The line is wanted so soon that it should go to the first level of cache.
+inline constexpr llvm::StringLiteral kSoon = "kern.low.soon";
 
 /// The number of 64-bit words in which a value of `type` is passed to a kernel.
 inline unsigned countWords(mlir::Type type) {

@@ -17,6 +17,8 @@ struct GangShape {
   unsigned maskedBytes = ~0U;
   unsigned gatherBytes = ~0U;
   unsigned scatterBytes = ~0U;
+  /// A streaming store is a plain one unless it is aligned to so many bytes, or to its own size.
+  unsigned streamingAlignment = 64;
 };
 
 /// Takes the body of a kernel as one thread's work, and emits copies of it within new code that walks the index space.

@@ -1,6 +1,7 @@
 // The low-level form to the llvm dialect, for the CPU and CUDA: upstream's patterns, and ours for kern's ops.
 #include "kern/ABI/Launch.h"
 #include "kern/Conversion/Passes.h"
+#include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -96,10 +97,10 @@ public:
     return {};
   }
 
-  /// Into the second level of cache, as on a GPU.
+  /// Into the second level of cache, as on a GPU, unless it is wanted soon.
   Value lower(MemPrefetchOp op, MemPrefetchOp::Adaptor operands, Rewriter &rewriter) {
     LLVM::Prefetch::create(rewriter, op.getLoc(), address(operands.getRoot(), op.getOffset(), rewriter), /*rw=*/0,
-                           /*hint=*/2, /*cache=*/1);
+                           /*hint=*/op->hasAttr(low::kSoon) ? 3 : 2, /*cache=*/1);
     return {};
   }
 

@@ -38,6 +38,13 @@ void Flattener::takeParameter(Type type, bool aligned, unsigned &word, Values &f
   };
   flat.push_back(takeWord(word++, RootType::get(type.getContext(), Space::Global)));
   promise(aligned, low::kMultiple, target.vectorAlignment);
+  if (view.isContiguous()) {
+    int64_t unit = sizeOf(view.getElementType());
+    for (int64_t extent : view.getShape())
+      unit *= ShapedType::isDynamic(extent) ? 1 : extent;
+    argumentAttributes.back().set(
+        low::kDense, builder.getDenseI64ArrayAttr({count_if(view.getShape(), ShapedType::isDynamic), unit}));
+  }
   flat.push_back(this->word(0));
   for (int64_t extent : view.getShape()) {
     bool passed = ShapedType::isDynamic(extent);

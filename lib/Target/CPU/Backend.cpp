@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Matchers.h"
 
 #include "llvm/Support/TargetSelect.h"
 
@@ -63,6 +64,27 @@ static void makePlainIfShared(MemAtomicOp op) {
   op.erase();
 }
 
+/// x86's own minimum and maximum give their second operand for two zeros and for a NaN. Taking them both ways round and
+/// joining the bits orders the zeros, in half the latency of LLVM's sequence. That is shorter only beside a constant.
+template <typename Op, typename Join>
+static void shortenExtremum(Op op, arith::CmpFPredicate beats) {
+  auto type = dyn_cast<VectorType>(op.getType());
+  if (!type || any_of(op->getOperands(), [](Value operand) { return matchPattern(operand, m_Constant()); }))
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  auto bitsOfChoice = [&](Value x, Value y) -> Value {
+    Value choice = arith::SelectOp::create(builder, arith::CmpFOp::create(builder, beats, x, y), x, y);
+    return arith::BitcastOp::create(builder, type.clone(builder.getIntegerType(type.getElementTypeBitWidth())), choice);
+  };
+  Value x = op.getLhs();
+  Value y = op.getRhs();
+  Value joined = arith::BitcastOp::create(builder, type, Join::create(builder, bitsOfChoice(x, y), bitsOfChoice(y, x)));
+  Value hasNan = arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, x, y);
+  op.replaceAllUsesWith(
+      arith::SelectOp::create(builder, hasNan, arith::AddFOp::create(builder, x, y), joined).getResult());
+  op.erase();
+}
+
 /// Turns the kernel into a CpuKernel of ABI/Launch.h, which reads its box and its words from two arrays.
 static void wrapKernel(gpu::GPUFuncOp kernel) {
   OpBuilder builder(kernel);
@@ -98,6 +120,12 @@ static void wrapKernel(gpu::GPUFuncOp kernel) {
 
 static LogicalResult lower(ModuleOp module) {
   module.walk(makePlainIfShared);
+  module.walk([](Operation *op) {
+    if (auto most = dyn_cast<arith::MaximumFOp>(op))
+      shortenExtremum<arith::MaximumFOp, arith::AndIOp>(most, arith::CmpFPredicate::OGT);
+    else if (auto least = dyn_cast<arith::MinimumFOp>(op))
+      shortenExtremum<arith::MinimumFOp, arith::OrIOp>(least, arith::CmpFPredicate::OLT);
+  });
   for (gpu::GPUFuncOp kernel : make_early_inc_range(kernelsOf(module).getOps<gpu::GPUFuncOp>()))
     wrapKernel(kernel);
   return convertGpuToLLVM(kernelsOf(module), {.addPatterns = [](LLVMTypeConverter &, RewritePatternSet &) {}});
@@ -123,7 +151,9 @@ static FailureOr<std::string> serialize(ModuleOp module, CodeForm form) {
                     .loadable = llvm::CodeGenFileType::ObjectFile,
                     .prepare = prepare,
                     .combinesInstructions = false,
-                    .tunesLoneThreads = true};
+                    .tunesLoneThreads = true,
+                    // A short loop that crosses a cache line can take a fifth longer.
+                    .loopAlignment = 64};
   FailureOr<std::string> code = generateCode(module, target, form);
   return succeeded(code) && form == CodeForm::Loadable ? linkSharedObject(module.getLoc(), *code) : code;
 }

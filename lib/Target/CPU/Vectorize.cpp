@@ -1,5 +1,7 @@
 #include "Vectorize.h"
 
+#include "Caches.h"
+#include "Sentinels.h"
 #include "SplitAtBarriers.h"
 #include "kern/Analysis/Flow.h"
 #include "kern/Dialect/LowLevel.h"
@@ -8,6 +10,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -50,6 +53,47 @@ static bool waitsOnAtomics(gpu::GPUFuncOp kernel) {
   return kernel.walk(visit).wasInterrupted();
 }
 
+/// Whether `offset` grows by a few bytes with each turn of `loop`.
+static bool walksWith(scf::ForOp loop, Value offset, unsigned depth = 0) {
+  constexpr int64_t kLongestStep = 32;
+  Operation *op = offset.getDefiningOp();
+  if (offset == loop.getInductionVar())
+    return matchPattern(loop.getStep(), m_One());
+  APInt scale;
+  bool keepsSteps = isa_and_present<arith::AddIOp, arith::ExtSIOp>(op) ||
+                    (isa_and_present<arith::MulIOp>(op) && matchPattern(op->getOperand(1), m_ConstantInt(&scale)) &&
+                     scale.ule(kLongestStep));
+  return keepsSteps && depth < 6 &&
+         any_of(op->getOperands(), [&](Value operand) { return walksWith(loop, operand, depth + 1); });
+}
+
+/// Whether the kernel's loops do little but walk along a stretch of memory that is the thread's own, such as a row. A
+/// gang would gather each element, which takes longer than several scalar instructions.
+static bool walksOwnRows(gpu::GPUFuncOp kernel, const UniformityAnalysis &lanes) {
+  constexpr int64_t kCostOfGather = 14;
+  constexpr int64_t kFewTurns = 8;
+  bool walks = false;
+  int64_t gathers = 0;
+  int64_t inLoops = 0;
+  kernel.walk([&](Operation *op) {
+    if (isa<scf::ForOp, scf::WhileOp>(op) && !op->getParentOfType<LoopLikeOpInterface>())
+      inLoops += costOf(op);
+    auto loop = op->getParentOfType<scf::ForOp>();
+    if (!loop || !isa<MemLoadOp, MemStoreOp>(op))
+      return;
+    unsigned first = isa<MemStoreOp>(op) ? 1 : 0;
+    Value offset = op->getOperand(first + 1);
+    if (cast<RootType>(op->getOperand(first).getType()).getSpace() != Space::Global || !lanes.isVarying(offset))
+      return;
+    ++gathers;
+    APInt end;
+    walks |=
+        walksWith(loop, offset) && !(matchPattern(loop.getUpperBound(), m_ConstantInt(&end)) && end.slt(kFewTurns));
+  });
+  // What stands outside the loops runs once.
+  return walks && gathers * kCostOfGather >= inLoops + (costOf(kernel) - inLoops) / kFewTurns;
+}
+
 /// A group of one thread is plain scalar code, which reads its position at its top.
 static void dissolveGroup(gpu::GPUFuncOp kernel) {
   kernel.walk([](GroupBarrierOp barrier) { barrier.erase(); });
@@ -73,13 +117,19 @@ static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
   int64_t cost = std::max<int64_t>(costOf(kernel), 1) * (layout ? layout->warps : 1);
   kernel->setAttr(low::kCost, builder.getI64IntegerAttr(hasLoops(kernel) ? 0 : cost));
   bool isGang = layout && layout->threads > 1;
+  bool runsSingly =
+      layout || waitsOnAtomics(kernel) || (hasLoops(kernel) && walksOwnRows(kernel, UniformityAnalysis(kernel)));
+  kernel.walk(sinkTestsOfSentinel);
+  if (kernel->hasAttr(low::kFast) && (isGang || !layout))
+    guideCaches(kernel, layout, isGang || !runsSingly);
   if (isGang)
     splitAtBarriers(kernel, *layout);
   else if (layout)
     dissolveGroup(kernel);
   ThreadBody body(kernel);
   GangShape shape = layout ? shapeOf(layout->warpSize, 4, target) : chooseShape(kernel, body.lanes(), target);
-  bool runsSingly = layout || waitsOnAtomics(kernel);
+  // The gangs of an index kernel follow each other, so together they write whole lines wherever they start.
+  shape.streamingAlignment = layout ? 64 : 16;
   kernel->setAttr(low::kWidth, builder.getI64IntegerAttr(runsSingly ? 1 : shape.width));
 
   auto constant = [&](int64_t number) -> Value { return arith::ConstantIntOp::create(builder, loc, number, 64); };

@@ -1,6 +1,8 @@
 // Loads and stores in a gang: contiguous where the address is linear, and gathers and scatters otherwise.
 #include "Widener.h"
 
+#include "kern/Dialect/LowLevel.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -112,7 +114,8 @@ Value Widener::loadSpread(Value root, Value offset, uint64_t alignment, Type ele
 
 /// Only aligned vectors can go past the caches.
 void Widener::emitStreaming(const Place &place, Value vector) {
-  int64_t alignment = std::min<int64_t>(32, int64_t{shape.width} * bytesOf(getElementTypeOrSelf(vector)));
+  int64_t alignment =
+      std::min<int64_t>(shape.streamingAlignment, int64_t{shape.width} * bytesOf(getElementTypeOrSelf(vector)));
   Type word = builder.getI64Type();
   Value address = make<arith::AddIOp>(make<MemAddressOp>(word, place.root), place.offset);
   Value isAligned = make<arith::CmpIOp>(arith::CmpIPredicate::eq,
@@ -178,6 +181,63 @@ void Widener::emitAccess(Operation *op, Value root, Value offset, uint64_t align
   }
   if (!stored)
     mapping[op->getResult(0)] = result.front();
+}
+
+/// The index of a struct of which `load` and at least two others each read a field. Otherwise null.
+static Value indexOfStruct(MemLoadOp load) {
+  auto isField = [](Operation *op) { return isa<arith::AddIOp>(op) && matchPattern(op->getOperand(1), m_Constant()); };
+  Value start = load.getOffset();
+  if (Operation *sum = start.getDefiningOp(); sum && isField(sum))
+    start = sum->getOperand(0);
+  auto scaled = start.getDefiningOp<arith::MulIOp>();
+  if (!scaled || !matchPattern(scaled.getRhs(), m_Constant()) || count_if(start.getUsers(), isField) < 2)
+    return {};
+  auto extension = scaled.getLhs().getDefiningOp<arith::ExtSIOp>();
+  return extension && !isBool(extension.getIn().getType()) ? extension.getIn() : scaled.getLhs();
+}
+
+/// Neighbouring threads often pick the same struct, and one test for that then spares several gathers.
+void Widener::emitLoad(MemLoadOp op) {
+  auto gather = [&] {
+    emitAccess(op, op.getRoot(), op.getOffset(), op.getAlignment(), nullptr);
+    return Values{mapping[op]};
+  };
+  Value which = locals.contains(op.getRoot()) || analysis.isVarying(op.getRoot()) ? Value() : indexOfStruct(op);
+  if (!which || !analysis.isVarying(which)) {
+    gather();
+    return;
+  }
+  Value first = firstRunningLane();
+  Value chosen = make<vector::BroadcastOp>(typeFor(which), lane(which, first));
+  Value differs = any(restrict(toMask(make<arith::CmpIOp>(arith::CmpIPredicate::ne, vector(which), chosen))));
+  auto broadcast = [&] {
+    Value one =
+        make<MemLoadOp>(op.getType(), scalar(op.getRoot()), lane(op.getOffset(), first), nullptr, op.getAlignment());
+    return Values{make<vector::BroadcastOp>(typeFor(op), one)};
+  };
+  Value loaded = choose(differs, gather, broadcast).front();
+  mapping[op] = loaded;
+}
+
+/// One for each line that the lanes name. The gang at the end of a row does without.
+void Widener::emitPrefetch(Value root, Value offset, bool soon) {
+  constexpr uint64_t kCacheLine = 64;
+  auto prefetch = [&](Value number) {
+    auto op = MemPrefetchOp::create(builder, loc, lane(root, number), lane(offset, number));
+    if (soon)
+      op->setAttr(low::kSoon, builder.getUnitAttr());
+    return Values();
+  };
+  if (mask && !mayBeFull)
+    return;
+  if (analysis.isVarying(root) || analysis.isVarying(offset)) {
+    forEachLane({}, prefetch);
+    return;
+  }
+  uint64_t stride = llvm::AbsoluteValue(analysis.strideOf(offset).value_or(0));
+  uint64_t inLine = stride == 0 ? shape.width : std::max<uint64_t>(kCacheLine / stride, 1);
+  for (uint64_t number = 0; number < shape.width; number += inLine)
+    prefetch(integer(static_cast<int64_t>(number), builder.getI32Type()));
 }
 
 } // namespace kern

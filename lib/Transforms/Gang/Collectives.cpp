@@ -38,6 +38,9 @@ Value Widener::shuffle(SyncShuffleOp op) {
 void Widener::emitAtomic(MemAtomicOp op) {
   using enum vector::CombiningKind;
   bool isUnsigned = op.getIsUnsigned();
+  // An atomic waits for its line before the next one starts.
+  if (op.getRoot().getType().getSpace() == Space::Global && analysis.isVarying(op.getOffset()))
+    emitPrefetch(op.getRoot(), op.getOffset(), /*soon=*/true);
   if (op.getAction() > AtomicAction::Xor || !op->use_empty() || isFloat(op.getType()) ||
       !analysis.isUniform(op.getRoot()) || !analysis.isUniform(op.getOffset()))
     return emitByLane(op, /*unrolled=*/!mask && op.getRoot().getType().getSpace() == Space::Shared);

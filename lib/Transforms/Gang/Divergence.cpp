@@ -12,8 +12,12 @@ using IntegerTest = arith::CmpIPredicate;
 
 namespace kern {
 
-/// A side of a branch that costs no more is run even if no lane takes it: the test would often be mispredicted.
-static constexpr int64_t kUnguardedBudget = 24;
+/// Whether a side of a branch is run even if no lane takes it, since the test would often be mispredicted. A division
+/// or a root alone takes as long as that.
+static bool needsNoGuard(Block &side) {
+  constexpr int64_t kBudget = 24;
+  return isCheapToSpeculate(side, kBudget) && all_of(side, [](Operation &op) { return costOf(&op) <= 1; });
+}
 
 void Widener::emitUniform(Operation *op) {
   auto operandsOf = [&](Operation *user) {
@@ -134,7 +138,7 @@ void Widener::emitMaskedBranch(scf::IfOp op) {
       }
       return merged;
     };
-    if (isCheapToSpeculate(region.front(), kUnguardedBudget)) {
+    if (needsNoGuard(region.front())) {
       results = run();
       return;
     }
@@ -169,7 +173,7 @@ void Widener::emitMaskedBranch(scf::IfOp op) {
   }
 
   // A side that needs no guard goes first, so that the other merges with it inside its own guard.
-  bool elseFirst = isCheapToSpeculate(*op.elseBlock(), kUnguardedBudget);
+  bool elseFirst = needsNoGuard(*op.elseBlock());
   emitSide(elseFirst ? op.getElseRegion() : op.getThenRegion());
   emitSide(elseFirst ? op.getThenRegion() : op.getElseRegion());
   for (auto [original, result] : zip_equal(op.getResults(), results))
@@ -199,6 +203,37 @@ std::optional<int64_t> Widener::stepOfCounter(scf::WhileOp op, Value result) {
   return step.getSExtValue();
 }
 
+/// Gives the values with which the masked loop starts. If the lanes count in step up to one bound, as in a loop that
+/// strides by a group, a copy without masks runs first, for as long as all of them stay.
+Widener::Values Widener::emitFullTurns(scf::WhileOp op) {
+  constexpr int64_t kMostCostToCopy = 200;
+  auto carry = [&](ValueRange values, ValueRange targets) {
+    return map_to_vector(zip_equal(values, targets), [&](auto pair) { return like(get<0>(pair), get<1>(pair)); });
+  };
+  Values initial = carry(op.getInits(), op.getBeforeArguments());
+  auto test = op.getConditionOp().getCondition().getDefiningOp<arith::CmpIOp>();
+  if (mask || !test || analysis.strideOf(test.getLhs()) != 1 || !analysis.isUniform(test.getRhs()) ||
+      !isCheapToSpeculate(*op.getBeforeBody(), kMostCostToCopy) || costOf(op) > kMostCostToCopy ||
+      any_of(*op.getAfterBody(), [](Operation &inner) { return hasLoops(&inner); }))
+    return initial;
+
+  SmallVector<Type> types(ValueRange(initial).getTypes());
+  auto loop = scf::WhileOp::create(builder, loc, types, initial);
+  OpBuilder::InsertionGuard guard(builder);
+  auto enter = [&](Region &region) {
+    Block *block = builder.createBlock(&region, {}, types, SmallVector<Location>(types.size(), loc));
+    define(op.getBeforeArguments(), block->getArguments());
+    emitBlock(*op.getBeforeBody());
+  };
+  enter(loop.getBefore());
+  scf::ConditionOp::create(builder, loc, holdsInAll(test), loop.getBeforeArguments());
+  enter(loop.getAfter());
+  define(op.getAfterArguments(), carry(op.getConditionOp().getArgs(), op.getAfterArguments()));
+  emitBlock(*op.getAfterBody());
+  scf::YieldOp::create(builder, loc, carry(op.getYieldOp().getResults(), op.getBeforeArguments()));
+  return loop.getResults();
+}
+
 /// The loop runs until every lane has left. A lane that has left goes on computing garbage, so only the results that
 /// are read after the loop are blended under the mask; the other carried values cost nothing extra. A result that
 /// counts iterations is cheaper still: it grows in the lanes that go on.
@@ -220,11 +255,10 @@ void Widener::emitLoop(scf::WhileOp op) {
     return ValueRange(block->getArguments().drop_front(originals.size()));
   };
 
-  Values initial;
-  for (BlockArgument argument : op.getBeforeArguments())
-    initial.push_back(like(source(argument), argument));
+  Values initial = emitFullTurns(op);
+  define(op.getBeforeArguments(), initial);
   for (auto [result, step] : zip_equal(results, counters))
-    initial.push_back(step ? vector(source(source(result))) : make<UndefinedOp>(typeFor(result)));
+    initial.push_back(step ? vector(source(result)) : make<UndefinedOp>(typeFor(result)));
   initial.push_back(mask ? mask : integer(-1, vectorOf(builder.getI1Type())));
 
   OpBuilder::InsertPoint outside = builder.saveInsertionPoint();

@@ -1,6 +1,7 @@
 #include "Widener.h"
 
 #include "kern/Analysis/Flow.h"
+#include "kern/Dialect/LowLevel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -141,6 +142,8 @@ Value Widener::wordOf(Value lanes) {
   return packed.getType() == word ? packed : make<arith::ExtUIOp>(word, packed);
 }
 
+Value Widener::firstRunningLane() { return builder.createOrFold<math::CountTrailingZerosOp>(loc, wordOf(mask)); }
+
 Widener::Values Widener::choose(Value condition, function_ref<Values()> ifTrue, function_ref<Values()> ifFalse) {
   auto side = [&](function_ref<Values()> body) {
     return [this, body](OpBuilder &inner, Location at) {
@@ -207,7 +210,7 @@ void Widener::emitByLane(Operation *op, bool unrolled) {
 
 /// The first lane that fails reports for the gang, and all of it ends.
 void Widener::emitTrap(MemTrapOp op) {
-  Value first = builder.createOrFold<math::CountTrailingZerosOp>(loc, wordOf(mask));
+  Value first = firstRunningLane();
   Values words = map_to_vector(op.getWords(), [&](Value word) { return lane(word, first); });
   MemTrapOp::create(builder, loc, scalar(op.getStatus()), scalar(op.getRecord()), words);
 }
@@ -256,15 +259,15 @@ void Widener::emit(Operation *op) {
   } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
     analysis.isUniform(loop.getConditionOp().getCondition()) ? emitUniform(op) : emitLoop(loop);
   } else if (auto load = dyn_cast<MemLoadOp>(op); load && analysis.isVarying(load)) {
-    emitAccess(op, load.getRoot(), load.getOffset(), load.getAlignment(), nullptr);
+    emitLoad(load);
   } else if (auto store = dyn_cast<MemStoreOp>(op)) {
     emitAccess(op, store.getRoot(), store.getOffset(), store.getAlignment(), store.getValue());
   } else if (auto trap = dyn_cast<MemTrapOp>(op)) {
     emitTrap(trap);
   } else if (isa<MemLocalOp, WarpBarrierOp>(op)) {
     return;
-  } else if (isa<MemPrefetchOp>(op) && !all_of(op->getOperands(), isScalar)) {
-    emitByLane(op);
+  } else if (auto prefetch = dyn_cast<MemPrefetchOp>(op)) {
+    emitPrefetch(prefetch.getRoot(), prefetch.getOffset(), prefetch->hasAttr(low::kSoon));
   } else if (all_of(op->getResults(), isScalar)) {
     Operation *copy = builder.insert(op->clone());
     for (OpOperand &operand : copy->getOpOperands())

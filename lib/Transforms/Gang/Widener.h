@@ -57,6 +57,7 @@ private:
   Value any(Value lanes);
   Value all(Value lanes);
   Value wordOf(Value lanes);
+  Value firstRunningLane();
   Values choose(Value condition, llvm::function_ref<Values()> ifTrue, llvm::function_ref<Values()> ifFalse);
   /// Runs `body` for each running lane. It gets the lane's number as i32, and gives the lane's part of each result.
   Values forEachLane(mlir::TypeRange results, llvm::function_ref<Values(Value)> body, bool unrolled = false);
@@ -79,6 +80,7 @@ private:
   void emitMaskedBranch(mlir::scf::IfOp op);
   Value mayHold(Value condition);
   std::optional<int64_t> stepOfCounter(mlir::scf::WhileOp op, Value result);
+  Values emitFullTurns(mlir::scf::WhileOp op);
   void emitLoop(mlir::scf::WhileOp op);
 
   // Accesses.cpp
@@ -97,6 +99,8 @@ private:
   Value loadSpread(Value root, Value offset, uint64_t alignment, mlir::Type element);
   void emitStreaming(const Place &place, Value vector);
   void emitAccess(mlir::Operation *op, Value root, Value offset, uint64_t alignment, Value stored);
+  void emitLoad(MemLoadOp op);
+  void emitPrefetch(Value root, Value offset, bool soon);
 
   mlir::OpBuilder builder;
   mlir::Location loc;

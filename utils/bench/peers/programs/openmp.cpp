@@ -203,6 +203,10 @@ void hash_table(int n, int bits, uint64_t *slots, const uint32_t *keys, const ui
   constexpr int kAhead = 32;
   const uint32_t last = (1U << bits) - 1;
   auto home = [bits](uint32_t key) { return key * HASH_FACTOR >> (32 - bits); };
+  auto prefetchProbes = [&](uint32_t key) {
+    __builtin_prefetch(slots + home(key), 1);
+    __builtin_prefetch(slots + home(key) + 4, 1);
+  };
 #pragma omp parallel
   {
 #pragma omp for schedule(static)
@@ -212,7 +216,7 @@ void hash_table(int n, int bits, uint64_t *slots, const uint32_t *keys, const ui
 #pragma omp barrier
 #pragma omp for schedule(static)
     for (int i = 0; i < n; ++i) {
-      __builtin_prefetch(slots + home(keys[std::min(i + kAhead, n - 1)]), 1);
+      prefetchProbes(keys[std::min(i + kAhead, n - 1)]);
       uint64_t entry = uint64_t{keys[i]} << 32 | values[i];
       for (uint32_t slot = home(keys[i]);; slot = (slot + 1) & last) {
         uint64_t empty = 0;
@@ -223,7 +227,7 @@ void hash_table(int n, int bits, uint64_t *slots, const uint32_t *keys, const ui
     }
 #pragma omp for schedule(static)
     for (int i = 0; i < n; ++i) {
-      __builtin_prefetch(slots + home(queries[std::min(i + kAhead, n - 1)]));
+      prefetchProbes(queries[std::min(i + kAhead, n - 1)]);
       uint32_t slot = home(queries[i]);
       while (slots[slot] != 0 && slots[slot] >> 32 != queries[i])
         slot = (slot + 1) & last;

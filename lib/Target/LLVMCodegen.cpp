@@ -38,7 +38,12 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
   explicit ErrorForwarder(Location loc) : loc(loc) {}
 
   bool handleDiagnostics(const llvm::DiagnosticInfo &info) override {
-    if (info.getSeverity() == llvm::DS_Error) {
+    if (const auto *frame = dyn_cast<llvm::DiagnosticInfoStackSize>(&info)) {
+      if (!std::exchange(HasErrors, true))
+        emitError(loc) << "the kernel keeps too many values at once: with its local arrays they take "
+                       << frame->getStackSize() << " bytes of the CPU's stack, and the limit is "
+                       << frame->getStackLimit();
+    } else if (info.getSeverity() == llvm::DS_Error) {
       std::string text;
       llvm::raw_string_ostream stream(text);
       llvm::DiagnosticPrinterRawOStream printer(stream);

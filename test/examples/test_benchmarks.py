@@ -27,6 +27,15 @@ def test_compile_suite():
     assert bench("compile", "ptx", "cpu_deferred") == ["ptx_first", "ptx", "cpu_deferred_first", "cpu_deferred"]
 
 
+def test_scaling_suite():
+    assert bench("scaling", "returns", "barriers", "--sizes=1") == ["returns 10", "barriers 10"] * 4
+
+
+def test_every_program_is_right():
+    rows = ["nbody", "spmv", "ray_tracer", "hash_table", "stencil_3d", "softmax"]
+    assert bench("programs", "--peers=none", "--device=cpu") == rows
+
+
 def test_python_beside_ir():
     assert bench("python", "saxpy", "mandelbrot") == ["saxpy", "mandelbrot"]
 

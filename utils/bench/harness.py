@@ -29,7 +29,7 @@ class Options:
     peers: str | None
     verbose: bool
     quiet: bool
-    sizes: Sequence[int] = ()  # As powers of two.
+    sizes: Sequence[int] = ()  # As exponents.
     plot: Path | None = None
 
     def say(self, line: str) -> None:

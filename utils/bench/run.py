@@ -7,7 +7,20 @@ from pathlib import Path
 
 import kern
 from harness import BenchmarkError, Options
-from suites import algorithms, checks, compiling, cpu, cuda, groups, latency, portable, programs, python, streams
+from suites import (
+    algorithms,
+    checks,
+    compiling,
+    cpu,
+    cuda,
+    groups,
+    latency,
+    portable,
+    programs,
+    python,
+    scaling,
+    streams,
+)
 
 SUITES = {
     "cpu": cpu,
@@ -16,6 +29,7 @@ SUITES = {
     "latency": latency,
     "checks": checks,
     "compile": compiling,
+    "scaling": scaling,
     "cuda": cuda,
     "groups": groups,
     "portable": portable,
@@ -43,6 +57,8 @@ def main() -> None:
             command.add_argument("--device", help="cpu or cuda (default: the fastest present)")
         if suite in (groups, latency, algorithms, streams):
             command.add_argument("--peers", choices=["none"], help="time kern alone, and install nothing")
+        if suite is scaling:
+            command.add_argument("--sizes", type=int, nargs="+", metavar="POWER", help="statements, as powers of ten")
         if suite is algorithms:
             command.add_argument("--sizes", type=int, nargs="+", metavar="POWER", help="lengths, as powers of two")
             command.add_argument("--plot", type=Path, metavar="FILE", help="draw the results, as .svg or .png")

@@ -13,10 +13,13 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -263,14 +266,37 @@ private:
 
 } // namespace
 
-/// Makes each block that holds a trap return right after it.
+/// Lowering an op moves all that follows it to a new block, so the last of a block goes first.
+static void lowerToBranches(Operation *gpuModule) {
+  RewritePatternSet patterns(gpuModule->getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  SmallVector<Operation *> ops;
+  gpuModule->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (isa_and_present<scf::SCFDialect>(op->getDialect()) && op->getNumRegions() > 0)
+      ops.push_back(op);
+  });
+  PatternRewriter rewriter(gpuModule->getContext());
+  for (Operation *op : ops)
+    (void)applicator.matchAndRewrite(op, rewriter); // The full conversion reports an op that is left.
+}
+
+/// Makes each block that holds a trap return right after it, with zeros if its function has results.
 static void endAtTraps(Operation *gpuModule) {
   SmallVector<MemTrapOp> traps;
   gpuModule->walk([&](MemTrapOp trap) { traps.push_back(trap); });
   for (MemTrapOp trap : traps) {
     trap->getBlock()->splitBlock(trap->getNextNode());
     OpBuilder builder = OpBuilder::atBlockEnd(trap->getBlock());
-    LLVM::ReturnOp::create(builder, trap.getLoc(), ValueRange());
+    auto function = trap->getParentOfType<func::FuncOp>();
+    if (!function) {
+      LLVM::ReturnOp::create(builder, trap.getLoc(), ValueRange());
+      continue;
+    }
+    auto zero = [&](Type type) -> Value { return UndefinedOp::create(builder, trap.getLoc(), type); };
+    func::ReturnOp::create(builder, trap.getLoc(), map_to_vector(function.getResultTypes(), zero));
   }
 }
 
@@ -280,13 +306,7 @@ LogicalResult kern::convertGpuToLLVM(Operation *gpuModule, const LLVMLowering &l
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;
 
-  RewritePatternSet branches(context);
-  populateSCFToControlFlowConversionPatterns(branches);
-  ConversionTarget unstructured(*context);
-  unstructured.addIllegalDialect("scf");
-  unstructured.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  if (failed(applyPartialConversion(gpuModule, unstructured, std::move(branches), config)))
-    return failure();
+  lowerToBranches(gpuModule);
   endAtTraps(gpuModule);
   IRRewriter rewriter(context);
   (void)eraseUnreachableBlocks(rewriter, gpuModule->getRegions());

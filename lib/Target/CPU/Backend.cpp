@@ -1,5 +1,6 @@
 // The CPU target: gangs, LLVM, and a shared object from lld, so that the runtime needs only dlopen.
 #include "../LLVMCodegen.h"
+#include "Pieces.h"
 #include "Vectorize.h"
 #include "kern/Conversion/Passes.h"
 #include "kern/Dialect/LowLevel.h"
@@ -16,6 +17,9 @@
 
 using namespace mlir;
 using namespace kern;
+
+/// The runtime has 512 KiB of stack for a kernel. The rest of that is for the functions that it calls.
+static constexpr int kMostFrameBytes = 384 << 10;
 
 /// What the atomic leaves in an element that held `old`.
 static Value valueAfter(OpBuilder &builder, MemAtomicOp op, Value old) {
@@ -116,6 +120,7 @@ static void wrapKernel(gpu::GPUFuncOp kernel) {
     FenceOp::create(builder, loc, Scope::Device, Value());
   func::ReturnOp::create(builder, loc);
   kernel.erase();
+  cutIntoPieces(function);
 }
 
 static LogicalResult lower(ModuleOp module) {
@@ -140,8 +145,10 @@ static FailureOr<std::string> serialize(ModuleOp module, CodeForm form) {
     LLVMInitializeX86AsmPrinter();
   });
   auto prepare = [](llvm::Module &code) {
-    for (llvm::Function &function : code)
+    for (llvm::Function &function : code) {
       function.addFnAttr("prefer-vector-width", "512");
+      function.addFnAttr("warn-stack-size", std::to_string(kMostFrameBytes));
+    }
     return success();
   };
   // LLVM would otherwise turn a masked gather into a branch for each lane.

@@ -10,6 +10,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -27,6 +28,25 @@ static GangShape shapeOf(unsigned width, unsigned laneBytes, const TargetDescrip
   return shape;
 }
 
+/// The most bytes of varying values that one lane holds at once, if the kernel ran straight from top to bottom.
+static uint64_t mostBytesAlive(gpu::GPUFuncOp kernel, const UniformityAnalysis &lanes) {
+  auto bytesOf = [](Value value) {
+    return value.getType().isIntOrFloat() ? value.getType().getIntOrFloatBitWidth() / 8 : 8;
+  };
+  DenseSet<Value> alive;
+  uint64_t bytes = 0;
+  uint64_t most = 0;
+  kernel.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    for (Value result : op->getResults())
+      bytes -= alive.erase(result) ? bytesOf(result) : 0;
+    for (Value operand : op->getOperands())
+      bytes +=
+          isa<OpResult>(operand) && lanes.isVarying(operand) && alive.insert(operand).second ? bytesOf(operand) : 0;
+    most = std::max(most, bytes);
+  });
+  return most;
+}
+
 /// A gang is two registers of the kernel's widest float. One leaves the pipelines idle on a chain of dependent ops, and
 /// four spill.
 static GangShape chooseShape(gpu::GPUFuncOp kernel, const UniformityAnalysis &lanes, const TargetDescription &target) {
@@ -42,7 +62,8 @@ static GangShape chooseShape(gpu::GPUFuncOp kernel, const UniformityAnalysis &la
   });
   unsigned laneBytes = doubles * 4 > others ? 8 : 4;
   unsigned width = 2 * target.vectorBytes / laneBytes;
-  while (width * localBytes > kMostStackBytes)
+  localBytes += 2 * mostBytesAlive(kernel, lanes);
+  while (width > 2 && width * localBytes > kMostStackBytes)
     width /= 2;
   return shapeOf(width, laneBytes, target);
 }

@@ -240,6 +240,12 @@ private:
                    plain(1), prelude.typeName(result.getType()), integerName(bitsIn(result)), merge, wins);
   }
 
+  /// PoCL rounds by way of an integer, which is undefined where its compiler can see that the number is huge or NaN.
+  std::string rounded(StringRef function) {
+    return formatv("fabs({0}) < {1} ? {2} : {0}", plain(0), result.getType().isF64() ? "0x1p52" : "0x1p23f",
+                   call(function));
+  }
+
   std::string writeFloat() {
     return TypeSwitch<Operation *, std::string>(op)
         .Case([&](arith::AddFOp) { return sum(/*subtracts=*/false); })
@@ -257,9 +263,9 @@ private:
         .Case([&](arith::SIToFPOp) { return convert(asSigned(0)); })
         .Case([&](arith::BitcastOp) { return reinterpret(); })
         .Case([&](math::AbsFOp) { return call("fabs"); })
-        .Case([&](math::RoundEvenOp) { return call("rint"); })
-        .Case<math::FmaOp, math::SqrtOp, math::FloorOp, math::CeilOp, math::TruncOp, math::CopySignOp>(
-            [&](auto) { return call(op->getName().stripDialect()); })
+        .Case([&](math::RoundEvenOp) { return rounded("rint"); })
+        .Case<math::FloorOp, math::CeilOp, math::TruncOp>([&](auto) { return rounded(op->getName().stripDialect()); })
+        .Case<math::FmaOp, math::SqrtOp, math::CopySignOp>([&](auto) { return call(op->getName().stripDialect()); })
         .Default(std::string());
   }
 

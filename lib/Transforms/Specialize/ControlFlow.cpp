@@ -17,22 +17,19 @@ static constexpr int64_t kMaxUnrolledCopies = 65536;
 // The state
 //===----------------------------------------------------------------------===//
 
-MutableArrayRef<Abstract> Interpreter::variables(Copy copy) {
-  return MutableArrayRef(state).slice(kFieldCount + copy * size_t{slotCount}, slotCount);
-}
+State::Slice Interpreter::variables(Copy copy) { return {&state, static_cast<ptrdiff_t>(startOf(copy)), slotCount}; }
 
-void Interpreter::moveVariables(Copy from, Copy to) {
-  for (auto [source, target] : zip_equal(variables(from), variables(to)))
-    target = std::exchange(source, {});
-}
+void Interpreter::clearVariables(Copy copy) { state.clear(startOf(copy), slotCount); }
+
+void Interpreter::moveVariables(Copy from, Copy to) { state.move(startOf(from), startOf(to), slotCount); }
 
 /// On a path that runs, no exit has been taken.
 void Interpreter::startRunning() {
   state[kRunning] = boolean(true);
   state[kLeftLoop] = state[kContinued] = state[kReturned] = boolean(false);
   state[kResult] = {};
-  fill(variables(kAtBreak), Abstract());
-  fill(variables(kAtContinue), Abstract());
+  clearVariables(kAtBreak);
+  clearVariables(kAtContinue);
 }
 
 LogicalResult Interpreter::leaveLoop() {
@@ -50,7 +47,7 @@ LogicalResult Interpreter::leaveIteration() {
 }
 
 LogicalResult Interpreter::leaveFunction(const Abstract &outputs) {
-  fill(variables(kLive), Abstract());
+  clearVariables(kLive);
   state[kRunning] = boolean(false);
   state[kLeftLoop] = state[kReturned] = boolean(true);
   state[kContinued] = boolean(false);
@@ -59,7 +56,7 @@ LogicalResult Interpreter::leaveFunction(const Abstract &outputs) {
 }
 
 LogicalResult Interpreter::endPath() {
-  fill(state, Abstract());
+  state.clear(0, state.size());
   return success();
 }
 
@@ -98,15 +95,36 @@ Specializer::Specialization Interpreter::findings() const {
 }
 
 LogicalResult Interpreter::runRegion(Region &region) {
-  return region.empty() ? success() : runOps(region.front().begin(), region.front().end());
+  for (Block &block : region)
+    for (Block::iterator next = block.begin(); next != block.end();)
+      if (failed(runOps(block, next, next, 0)))
+        return failure();
+  return success();
 }
 
-LogicalResult Interpreter::runOps(Block::iterator begin, Block::iterator end) {
-  for (auto op = begin; op != end; ++op) {
-    if (state[kRunning].integer() != 1)
-      return ifRunning([&] { return runOps(op, end); });
-    if (failed(execute(*op)))
-      return failure();
+/// Whether `end`, or an op after it, uses what an op from `begin` on has computed.
+static bool isUsedFrom(Block::iterator begin, Block::iterator end) {
+  auto isLater = [&](Operation *user) {
+    return !end->getBlock()->findAncestorOpInBlock(*user)->isBeforeInBlock(&*end);
+  };
+  return std::any_of(begin, end,
+                     [&](Operation &op) { return !isa<VarOp, LiteralOp>(op) && any_of(op.getUsers(), isLater); });
+}
+
+/// What follows an exit goes into a branch, where later passes can see that the exit guards it. Their time grows with
+/// the depth, though, so after many `exits` this returns to the level of `first`, with `next` short of the end.
+LogicalResult Interpreter::runOps(Block &block, Block::iterator &next, Block::iterator first, unsigned exits) {
+  constexpr unsigned kMostNestedExits = 32;
+  for (; next != block.end(); ++next) {
+    if (state[kRunning].integer() == 1) {
+      if (failed(execute(*next)))
+        return failure();
+      continue;
+    }
+    if (exits > 0 && exits % kMostNestedExits == 0 && !isUsedFrom(first, next))
+      return success();
+    Block::iterator rest = std::exchange(next, block.end());
+    return ifRunning([&] { return runOps(block, next = rest, exits == 0 ? rest : first, exits + 1); });
   }
   return success();
 }
@@ -120,7 +138,7 @@ LogicalResult Interpreter::ifRunning(Action action) {
       },
       [&] {
         state[kRunning] = boolean(false);
-        fill(variables(kLive), Abstract());
+        clearVariables(kLive);
         return success();
       });
 }
@@ -146,16 +164,12 @@ LogicalResult Interpreter::branch(Abstract condition, Action ifTrue, Action ifFa
   }
 
   loc = start;
-  state.resize(ends[0].size());
+  state = ends[0];
   std::array<SmallVector<Value>, 2> yields;
   SmallVector<size_t> open;
-  for (size_t field = 0; field < state.size(); ++field) {
-    const Abstract &x = ends[0][field];
-    const Abstract &y = ends[1][field];
-    if (x == y) {
-      state[field] = x;
-      continue;
-    }
+  for (size_t field : ends[0].differences(ends[1])) {
+    const Abstract &x = ends[0].at(field);
+    const Abstract &y = ends[1].at(field);
     // A flag that says which branch was taken is the condition itself, which lets later passes see what guards what.
     if (field < kResult && x.constant && y.constant) {
       builder.setInsertionPoint(draft);
@@ -166,7 +180,7 @@ LogicalResult Interpreter::branch(Abstract condition, Action ifTrue, Action ifFa
     open.push_back(field);
     for (unsigned side : {0, 1}) {
       builder.setInsertionPointToEnd(&draft->getRegion(side).front());
-      if (failed(appendValues(state[field], ends[side][field], yields[side])))
+      if (failed(appendValues(state[field], ends[side].at(field), yields[side])))
         return failure();
     }
   }
@@ -200,7 +214,7 @@ LogicalResult Interpreter::mergeContinues() {
       },
       [&] {
         state[kContinued] = boolean(false);
-        fill(variables(kAtContinue), Abstract());
+        clearVariables(kAtContinue);
         return success();
       });
 }
@@ -244,11 +258,13 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
   Location start = loc;
   bool isFor = !bounds.empty() && !hasExit(op);
   State before = state;
-  std::vector<Abstract> header = variables(kLive).vec();
+  std::vector<Abstract> header(variables(kLive).begin(), variables(kLive).end());
   SmallVector<unsigned> pending;
   op->walk([&](AssignOp assign) {
     unsigned slot = slots.lookup(assign.getVariable());
     header[slot] = withoutConstants(header[slot]);
+    if (changedByLoop.contains({op, slot}) && header[slot].is(Kind::Number))
+      header[slot] = withHoles(header[slot]);
     if (header[slot].is(Kind::Unassigned) && !std::exchange(header[slot].pending, true))
       pending.push_back(slot);
   });
@@ -306,6 +322,9 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
     if (stable && pendingReads > readsBefore && is_contained(pending, lastPendingRead))
       header[lastPendingRead].pending = stable = false;
   }
+  for (auto [slot, shape] : enumerate(header))
+    if (shape.isHole())
+      changedByLoop.insert({op, slot});
   for (unsigned slot : pending)
     header[slot].pending = variables(kAtBreak)[slot].pending = false;
 
@@ -338,8 +357,8 @@ LogicalResult Interpreter::runLoop(Operation *op, Abstracts bounds, LoopBody bod
   SmallVector<Value> initial;
   if (!bounds.empty() && !isFor)
     initial.push_back(materialize(bounds[0]));
-  for (auto [shape, first] : zip(header, drop_begin(before, kFieldCount)))
-    if (failed(appendValues(shape, first, initial)))
+  for (auto [slot, shape] : enumerate(header))
+    if (failed(appendValues(shape, before.at(startOf(kLive) + slot), initial)))
       return failure();
 
   if (isFor) {
@@ -401,6 +420,7 @@ LogicalResult Interpreter::runUnrolled(ForOp op, int64_t count, function_ref<Res
   for (int64_t number = 0; number < count && state[kRunning].integer() != 0; ++number) {
     auto iterate = [&]() -> LogicalResult {
       loc = op.getLoc();
+      changedByLoop.clear();
       KERN_TRY(value, item(number));
       define(op.getBody().getArgument(0), value);
       return failure(failed(runRegion(op.getBody())) || failed(mergeContinues()));

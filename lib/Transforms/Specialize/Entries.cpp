@@ -14,7 +14,7 @@ bool mentionsF64(Attribute attribute) {
 
 void Specializer::startEntry(StringRef name) {
   entryName = sourceName(name);
-  unrolledCopies = interpretedOps = 0;
+  unrolledCopies = interpretedOps = specializations = 0;
   ++kernelNumber;
   provided.clear();
   dispatched.clear();

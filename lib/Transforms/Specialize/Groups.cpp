@@ -103,7 +103,7 @@ Interpreter::Result Interpreter::applyApart(const Abstract &callee, Abstracts ar
   for (Abstract &copy : copies)
     copy.origin = {.isCopy = true};
   KERN_TRY(result, apply(callee, copies));
-  if (state != before)
+  if (!state.differences(before).empty())
     return error() << "this function runs any number of times, so it cannot change a variable of its caller";
   return result;
 }

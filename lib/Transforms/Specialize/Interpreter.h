@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Specializer.h"
+#include "State.h"
 
 /// Declares `name` as the value of a FailureOr, or returns its failure.
 #define KERN_TRY(name, expression)                                                                                     \
@@ -284,13 +285,14 @@ private:
   // `break`, `continue` and `return` become flags. Each kind of exit keeps its own copy of the variables, so that a
   // path that has left does not widen the types of those that go on. The state is the fields below, then the three
   // copies, in one vector, so that paths join field by field.
-  enum Field : uint8_t { kRunning, kLeftLoop, kContinued, kReturned, kResult, kFieldCount };
+  enum Field : uint8_t { kRunning, kLeftLoop, kContinued, kReturned, kResult, kFieldCount = State::kPage };
   enum Copy : uint8_t { kLive, kAtBreak, kAtContinue, kCopyCount };
-  using State = std::vector<Abstract>;
   /// Gets the counter of a counted loop.
   using LoopBody = llvm::function_ref<mlir::LogicalResult(const Abstract &)>;
 
-  llvm::MutableArrayRef<Abstract> variables(Copy copy);
+  [[nodiscard]] size_t startOf(Copy copy) const { return kFieldCount + copy * size_t{slotCount}; }
+  State::Slice variables(Copy copy);
+  void clearVariables(Copy copy);
   void moveVariables(Copy from, Copy to);
   void startRunning();
   mlir::LogicalResult leaveLoop();
@@ -298,7 +300,8 @@ private:
   mlir::LogicalResult leaveFunction(const Abstract &outputs);
   mlir::LogicalResult endPath();
   mlir::LogicalResult runRegion(mlir::Region &region);
-  mlir::LogicalResult runOps(mlir::Block::iterator begin, mlir::Block::iterator end);
+  mlir::LogicalResult runOps(mlir::Block &block, mlir::Block::iterator &next, mlir::Block::iterator first,
+                             unsigned exits);
   mlir::LogicalResult branch(Abstract condition, Action ifTrue, Action ifFalse);
   mlir::LogicalResult ifRunning(Action action);
   mlir::LogicalResult mergeContinues();
@@ -330,6 +333,8 @@ private:
   llvm::DenseMap<mlir::Value, bool> isInPlaceResult;
   llvm::MapVector<mlir::StringAttr, Abstract> hidden;
   State state;
+  /// What a loop changed when it was last typed. Finding that out anew would double the time for each loop around it.
+  llvm::DenseSet<std::pair<mlir::Operation *, unsigned>> changedByLoop;
   std::optional<Specializer::Raise> lastRaise;
   /// Counts the paths that were cut short, because they read a variable whose type is not known yet.
   int64_t pendingReads = 0;

@@ -7,6 +7,7 @@ using namespace mlir;
 namespace kern {
 
 static constexpr size_t kMaxCallDepth = 1000;
+static constexpr int64_t kMaxSpecializations = 100'000;
 
 //===----------------------------------------------------------------------===//
 // Rules
@@ -188,6 +189,9 @@ FailureOr<Specializer::Specialization> Specializer::specialize(FuncOp source, st
   if (stack.size() > kMaxCallDepth + (!stack.empty() && stack.front().isScaffolding() ? 1 : 0))
     return error(call) << "calls of " << quote(sourceName(source.getName())) << " are nested more than "
                        << kMaxCallDepth << " deep; write a loop instead";
+  if (++specializations > kMaxSpecializations)
+    return error(call) << "the kernel needs more than " << kMaxSpecializations << " specializations of functions; pass "
+                       << quote(sourceName(source.getName())) << " typed values, such as i64(k), in place of constants";
 
   stack.push_back({source, key.arguments, call});
   bool namedBefore = std::exchange(namesF64, !source.isGeneric());

@@ -145,6 +145,7 @@ public:
   /// The work done for the current kernel, which is limited so that a refusal comes within seconds.
   int64_t unrolledCopies = 0;
   int64_t interpretedOps = 0;
+  int64_t specializations = 0;
   /// Whether the current kernel has asked for f64, with an argument, a cast or a concrete function.
   bool namesF64 = false;
   /// The current kernel's number, from 1, and the shapes of what it has provided.

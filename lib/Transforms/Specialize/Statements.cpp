@@ -202,7 +202,8 @@ Interpreter::Result Interpreter::evaluate(Operation &op) {
 LogicalResult Interpreter::execute(Operation &op) {
   loc = op.getLoc();
   if (++engine.interpretedOps > kMaxInterpretedOps)
-    return error() << "the kernel takes more than " << kMaxInterpretedOps << " steps to specialize; unroll less";
+    return error() << "the kernel takes more than " << kMaxInterpretedOps
+                   << " steps to specialize; unroll less, or nest fewer loops";
   for (Value used : op.getOperands())
     if (auto found = values.find(used);
         found != values.end() && found->second.is(Kind::Unusable) && !acceptsUnusable(op))

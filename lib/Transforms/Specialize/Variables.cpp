@@ -51,7 +51,8 @@ LogicalResult Interpreter::declareVariables(RoutineOpInterface routine, Abstract
                               isRebound ? slotCount++ : 0};
   }
 
-  state.resize(kFieldCount + kCopyCount * slotCount);
+  slotCount = llvm::alignTo(slotCount, State::kPage);
+  state = State(startOf(kCopyCount));
   variables(kLive)[kMarker] = variables(kLive)[kScratch] = Abstract::ofKind(Kind::None);
   llvm::copy(cells, variables(kLive).begin() + kFirstCell);
   startRunning();

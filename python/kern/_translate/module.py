@@ -98,7 +98,7 @@ class ModuleTranslator:
                 self._entries[name] = self._translate(name, function, options)
             except RecursionError:
                 place = Location(function.namespace.file, function.node.lineno, function.node.col_offset + 1)
-                cause = f"`{function.name}` is nested too deeply; split its longest expression"
+                cause = f"`{function.name}` is nested too deeply; split its longest expression or chain of `elif`"
                 raise TranslateError(place, cause) from None
         return self._entries
 

@@ -97,3 +97,21 @@ def test_rounding_what_only_the_driver_finds_constant(dev, dtype):
 
     run[1](out := np.zeros((3, 4), dtype))
     np.testing.assert_array_equal(out.T, np.array([[math.nan, math.inf, -1e30]] * 4, dtype))
+
+
+@kern.kernel
+def inner_sums(index, grid, out, reach):
+    (i, j, k), (depth, height, width) = index, grid.shape
+    if 0 < i < depth - 1 and 0 < j < height - 1 and 0 < k < width - 1:
+        out[index] = grid[i - 1, j, k] + grid[i, j + 1, k] + grid[i, j, k + reach]
+    if not (i < 1 or i >= depth - 1 or j < 1 or j >= height - 1 or k < 1 or k >= width - 1 or k + j > 99):
+        out[index] += grid[i + 1, j - 1, k - reach]
+
+
+def test_a_long_guard(dev):
+    grid, out = np.ones((4, 5, 6), "i4"), np.zeros((4, 5, 6), "i4")
+    inner_sums[grid.shape](grid, out, 1)
+    assert out.sum() == out[1:-1, 1:-1, 1:-1].sum() == 4 * 2 * 3 * 4
+    for reach in (2, -2):
+        with pytest.raises(kern.KernelError, match="out of bounds"):
+            inner_sums[grid.shape](grid, out, reach)

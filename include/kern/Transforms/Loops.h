@@ -9,8 +9,8 @@ namespace kern {
 /// carried value; `mayOverflow` says whether that is needed.
 mlir::scf::WhileOp rewriteAsWhile(mlir::scf::ForOp op, bool mayOverflow);
 
-/// In the low-level form, takes the bounds checks of a loop's counter out of the loop. It ends before the first turn
-/// that would fail one, and they are made after it, so the same failure is reported.
+/// In the low-level form, takes the bounds checks of a loop's counter out of a short loop. If its bounds would fail
+/// one, a copy that still has them runs first, so the same failure is reported.
 void hoistCounterChecks(mlir::scf::ForOp loop);
 
 } // namespace kern

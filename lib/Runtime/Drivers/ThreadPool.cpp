@@ -62,6 +62,31 @@ int startThread(pthread_t &thread, void *(*function)(void *), void *argument) {
   return error;
 }
 
+/// Keeps this thread off one processor for a while. In a virtual machine, Linux often wakes a thread on the processor
+/// of its waker, and leaves the two there for milliseconds beside an idle one.
+class Avoidance {
+public:
+  explicit Avoidance(int processor) {
+    if (processor < 0 || sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
+      return;
+    others = allowed;
+    CPU_CLR(processor, &others);
+    sched_setaffinity(0, sizeof(others), &others); // It refuses an empty set.
+  }
+  Avoidance(const Avoidance &) = delete;
+  Avoidance &operator=(const Avoidance &) = delete;
+
+  /// A set that the user has given the thread meanwhile stays.
+  ~Avoidance() {
+    if (cpu_set_t now; sched_getaffinity(0, sizeof(now), &now) == 0 && CPU_EQUAL(&now, &others))
+      sched_setaffinity(0, sizeof(allowed), &allowed);
+  }
+
+private:
+  cpu_set_t allowed{};
+  cpu_set_t others{};
+};
+
 struct StackBounds {
   uintptr_t low = 0;
   size_t size = 0;
@@ -100,6 +125,7 @@ public:
       share.next.store(begin, std::memory_order_relaxed);
       share.end = begin = std::min(begin + each, job.end);
     }
+    callerProcessor.store(sched_getcpu(), std::memory_order_relaxed);
     members.store(kOpen, std::memory_order_release);
     ++jobCount;
     if (sleepers != 0)
@@ -141,6 +167,7 @@ private:
 
   uint32_t awaitJobAfter(uint32_t seen) {
     if (!spinUntil([&] { return jobCount != seen; })) {
+      Avoidance apart(callerProcessor);
       ++sleepers;
       while (jobCount == seen)
         sleepWhile(jobCount, seen);
@@ -173,6 +200,7 @@ private:
   std::vector<Share> shares;
   std::atomic<size_t> started = 0;
   alignas(kApart) Job job{};
+  std::atomic<int> callerProcessor = -1;
   /// Idle workers poll this line.
   alignas(kApart) std::atomic<uint32_t> jobCount = 0;
   std::atomic<uint32_t> sleepers = 0;

@@ -226,6 +226,17 @@ bool FastPredicate::addGuards(Value condition, bool holds, unsigned depth) {
     bool first = addGuards(op->getOperand(0), holds, depth);
     return addGuards(op->getOperand(1), holds, depth) && first;
   }
+  // A long `and` or `or` is still a branch, one side of which gives the opposite.
+  if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    unsigned number = cast<OpResult>(condition).getResultNumber();
+    std::array<Value, 2> sides = {branch.elseYield().getOperand(number), branch.thenYield().getOperand(number)};
+    for (bool taken : {false, true}) {
+      if (APInt other; !matchPattern(sides[!taken], m_ConstantInt(&other)) || other.isZero() != holds)
+        continue;
+      bool first = addGuards(branch.getCondition(), taken, depth);
+      return addGuards(sides[taken], holds, depth) && first;
+    }
+  }
   auto compare = dyn_cast<CmpOp>(op);
   if (!compare || !isIndex(compare.getX().getType()))
     return false;

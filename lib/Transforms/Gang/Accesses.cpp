@@ -114,17 +114,23 @@ Value Widener::loadSpread(Value root, Value offset, uint64_t alignment, Type ele
 
 /// Only aligned vectors can go past the caches.
 void Widener::emitStreaming(const Place &place, Value vector) {
-  int64_t alignment =
-      std::min<int64_t>(shape.streamingAlignment, int64_t{shape.width} * bytesOf(getElementTypeOrSelf(vector)));
+  int64_t size = int64_t{shape.width} * bytesOf(getElementTypeOrSelf(vector));
   Type word = builder.getI64Type();
   Value address = make<arith::AddIOp>(make<MemAddressOp>(word, place.root), place.offset);
-  Value isAligned = make<arith::CmpIOp>(arith::CmpIPredicate::eq,
-                                        make<arith::AndIOp>(address, integer(alignment - 1, word)), integer(0, word));
   auto store = [&](uint64_t aligned, bool streaming) {
     MemStoreOp::create(builder, loc, vector, place.root, place.offset, nullptr, aligned, streaming);
     return Values();
   };
-  choose(isAligned, [&] { return store(alignment, true); }, [&] { return store(place.alignment, false); });
+  auto streamIfAligned = [&](int64_t bytes, function_ref<Values()> otherwise) {
+    Value rest = make<arith::AndIOp>(address, integer(bytes - 1, word));
+    Value isAligned = make<arith::CmpIOp>(arith::CmpIPredicate::eq, rest, integer(0, word));
+    return choose(isAligned, [&] { return store(bytes, true); }, otherwise);
+  };
+  int64_t line = std::min<int64_t>(64, size);
+  streamIfAligned(line, [&] {
+    auto plain = [&] { return store(place.alignment, false); };
+    return shape.streamingAlignment < line ? streamIfAligned(shape.streamingAlignment, plain) : plain();
+  });
 }
 
 /// `stored` is null for a load.

@@ -5,8 +5,8 @@
 
 // CHECK: gpu.module
 // CHECK-LABEL: gpu.func @k$fast
-// CHECK-SAME: %[[FROM:arg0]]: !kern.root<global> {kern.low.word = 4 : i64}
-// CHECK-SAME: %[[TO:[a-z0-9]+]]: !kern.root<global> {kern.low.word = 7 : i64, kern.low.written}
+// CHECK-SAME: %[[FROM:arg0]]: !kern.root<global> {kern.low.dense = array<i64: 1, 9>, kern.low.word = 4 : i64}
+// CHECK-SAME: %[[TO:[a-z0-9]+]]: !kern.root<global> {kern.low.dense = array<i64: 1, 9>, kern.low.word = 7 : i64, kern.low.written}
 // CHECK-DAG: gpu.global_id x
 // CHECK-DAG: arith.constant 9 : i64
 // CHECK: kern.mem.load %[[FROM]][%{{.*}}] align 1 {{.*}} -> i8

@@ -3,40 +3,15 @@
 Most tests also run compiled for a target without fma, which takes the library's other paths.
 """
 
-import ctypes
 import math
 import subprocess
 
 import numpy as np
 import pytest
 
-from harness import FLOATS, INTEGERS, WORST_ESTIMATES, f16, f32, f64, i64, same, short_name
+from harness import FLOATS, INTEGERS, WORST_ESTIMATES, f32, f64, i64, same, short_name
 from kern._translate.files import bundle_library
-
-LIBM = ctypes.CDLL("libm.so.6")
-
-
-class LongDouble(ctypes.c_longdouble):
-    """ctypes would round its own type to a Python float."""
-
-
-def from_libm(name):
-    function = getattr(LIBM, name)
-    function.restype = LongDouble
-
-    def call(*arrays):
-        results = (function(*map(ctypes.c_longdouble, items)) for items in zip(*map(np.float64, arrays)))
-        return np.frombuffer(b"".join(map(bytes, results)), np.longdouble)
-
-    return call
-
-
-def reference(name, *arrays):
-    """The function in long double."""
-    special = {"rsqrt": lambda x: 1 / np.sqrt(x)}
-    special |= {name: from_libm(f"{name}l") for name in ("erf", "erfc", "lgamma")}
-    special |= {"gamma": from_libm("tgammal"), "ieee_remainder": from_libm("remainderl")}
-    return (special.get(name) or getattr(np, name))(*(x.astype(np.longdouble) for x in arrays))
+from samples import FAMILIES, operand_pairs, pairs_with_powers, reference, ulp_errors, whole_range
 
 
 @pytest.fixture(autouse=True)
@@ -45,63 +20,10 @@ def quiet_numpy():
         yield
 
 
-def edges(dtype):
-    info = np.finfo(dtype)
-    tiny = [info.smallest_subnormal, 3 * info.smallest_subnormal, info.tiny - info.smallest_subnormal, info.tiny]
-    x = np.array([0, *tiny, 0.1, 0.5, 1, 2, 3, 5, 7.5, 2.0**info.nmant + 1, info.max / 2, info.max, np.inf], dtype)
-    return np.concatenate([x, -x, np.array([np.nan], dtype)])
-
-
-def whole_range(dtype, n=1500):
-    """Every magnitude, and the places where simple formulas cancel, overflow early or change their method."""
-    if dtype is f16:
-        x = np.arange(0, 0x7C00, 1 if n >= 1500 else 11, dtype=np.uint16).view(f16)
-        return np.concatenate([edges(f16), x, -x])
-    rng, info = np.random.default_rng(0), np.finfo(dtype)
-    offsets = rng.choice([-1, 1], n) * 2.0 ** rng.uniform(-info.nmant, 0, n)
-    limits = [math.log(info.max), math.log(info.tiny), math.log(info.smallest_subnormal), info.maxexp, info.minexp]
-    parts = [
-        2.0 ** rng.uniform(info.minexp - info.nmant, info.maxexp, n),
-        2.0 ** rng.uniform(-30, 45, n),
-        2.0 ** rng.uniform(info.minexp, info.minexp + info.nmant + 4, n),  # Their low bits are subnormal.
-        *(rng.uniform(0, top, n) for top in (1, 4, 12, 45, 200, 1100)),
-        np.floor(2.0 ** rng.uniform(0, 42, n)) * (np.pi / 2),
-        1 + offsets,
-        rng.integers(2, 190, n) + offsets,
-        rng.choice(limits, n) + offsets,
-        np.arange(200),
-        [math.ldexp(6381956970095103, 797), math.ldexp(16367173, 72)],  # The nearest to a multiple of pi / 2.
-    ]
-    x = np.concatenate(parts).astype(dtype)
-    return np.concatenate([edges(dtype), x, -x])
-
-
-def operand_pairs(dtype):
-    """All pairs of edges, unrelated numbers, numbers of like size, near multiples, and whole second operands."""
-    rng, e, x = np.random.default_rng(1), edges(dtype), whole_range(dtype, 200)
-    others = [
-        rng.permutation(x),
-        -np.nextafter(x, 0),
-        np.nextafter(x / 3, x),
-        x * rng.uniform(-4, 4, len(x)),
-        np.rint(rng.uniform(-40, 40, len(x))),
-    ]
-    a, b = np.concatenate([np.repeat(e, len(e)), *[x] * len(others)]), np.concatenate([np.tile(e, len(e)), *others])
-    return a, b.astype(dtype)
-
-
 def within_4_ulp(got, exact, name, **inputs):
-    """Zeros, infinities and NaN must be met exactly."""
-    rounded = exact.astype(got.dtype)
-    special = ~np.isfinite(rounded) | (exact == 0)
-    same(got[special], rounded[special], name, **{key: x[special] for key, x in inputs.items()})
-    size = np.minimum(abs(rounded), np.nextafter(np.finfo(got.dtype).max, got.dtype.type(0)))
-    if name == "lgamma":
-        size = np.where(inputs["x"] < 0, np.maximum(size, 1), size)
-    errors = np.where(special, 0, abs(got - exact) / np.spacing(size))
-    at = errors.argmax()  # The first NaN, if there is one.
+    errors = ulp_errors(name, got, exact, inputs["x"])
+    at = errors.argmax()
     given = ", ".join(repr(x[at]) for x in inputs.values())
-    print(f"{name} {short_name(got.dtype)}: {errors[at]:.2f} ulp")
     assert errors[at] <= 4, f"{name}({given}) is {got[at]!r}, {errors[at]:.1f} ulp from {exact[at]!r}"
 
 
@@ -114,19 +36,13 @@ def check(devices, names, dtype, **inputs):
             within_4_ulp(got[kept], want[kept], name, **{key: x[kept] for key, x in inputs.items()})
 
 
-# A family shares a kernel, since starting the tools takes most of the time.
-FAMILIES = {
-    "circular": "sin cos tan asin acos atan",
-    "hyperbolic": "sinh cosh tanh asinh acosh atanh",
-    "powers": "exp exp2 expm1 log log2 log10 log1p cbrt rsqrt",
-    "special": "erf erfc gamma lgamma",
-}
 each_float = pytest.mark.parametrize("dtype", FLOATS, ids=short_name)
 
 
 @each_float
 @pytest.mark.parametrize("family", FAMILIES)
 def test_functions_of_one_argument(devices, family, dtype):
+    """A family shares a kernel, since starting the tools takes most of the time."""
     check(devices, FAMILIES[family].split(), dtype, x=whole_range(dtype))
 
 
@@ -145,11 +61,7 @@ def test_functions_from_the_worst_estimates(devices, dtype, tmp_path, monkeypatc
 
 @each_float
 def test_functions_of_two_arguments(devices, dtype):
-    # Powers from underflow to overflow: those magnify the error of the logarithm the most.
-    base = abs(whole_range(dtype, 200))
-    exponent = np.random.default_rng(2).uniform(-1.2, 1.05, len(base)) * math.log(np.finfo(dtype).max) / np.log(base)
-    x, y = operand_pairs(dtype)
-    x, y = np.concatenate([x, base]), np.concatenate([y, exponent.astype(dtype)])
+    x, y = pairs_with_powers(dtype)
     check(devices, ["pow", "atan2", "hypot"], dtype, x=x, y=y)
 
 

@@ -7,6 +7,7 @@ compiled for the older instruction sets. A program that differs, or that crashes
 """
 
 import argparse
+import contextlib
 import multiprocessing
 import os
 import queue
@@ -30,8 +31,9 @@ Findings = dict[tuple[int, str], str | None]
 
 
 def serve(connection: Connection) -> None:
-    while True:
-        connection.send(examine(*connection.recv()))
+    with contextlib.suppress(EOFError):
+        while True:
+            connection.send(examine(*connection.recv()))
 
 
 class Worker:
@@ -87,6 +89,10 @@ def report(worker: Worker, stage: Stage, bodies: list[Node], device: str, device
     for k in range(len(bodies) if shrinks and kind != "hang" else 0):
 
         def still_fails(body: Node, k: int = k) -> bool:
+            try:
+                compile(stage.source([body]), "", "exec")
+            except SyntaxError:  # A `break` has lost its loop.
+                return False
             return fault([*bodies[:k], body, *bodies[k + 1 :]]).startswith(kind)
 
         bodies[k] = shrink(bodies[k], still_fails)

@@ -71,7 +71,7 @@ class Expressions:
         if depth <= 0 or self.draw.random() < 0.15:
             return self.leaf(name, team, depth)
         forms = _NUMBER_FORMS + (_INTEGER_FORMS if name in INTEGERS else _FLOAT_FORMS)
-        if name in FLOATS and self.draw.random() < 0.06:
+        if name in FLOATS and self.draw.random() < 0.1:
             forms = _RARE_FLOAT_FORMS + _WILD_FORMS * self.stage.wild
         elif self.draw.random() < 0.04 and name[1:] != "8":
             twin = f"f{name[1:]}" if name in INTEGERS else f"u{name[1:]}"

@@ -149,6 +149,9 @@ class Generator(Expressions):
         body = [self.helper()] if "helper" in self.uses else []
         while self.left > 0:
             body += self.block(GROUP, 4, loop=None).parts
+        # Branches and later assignments hide many results, so one is sure to be seen.
+        place, own = self.pick([("y1[i, 3]", self.types[1]), ("y2[3, i]", self.types[2])])
+        body.append(self.fill(STATEMENT, f"{place} = $T", THREAD, 2, own))
         text = "\n".join(map(str, body))
         first = [f"v{k}, u{k} = x{k}[i], x{k}[{k + 1}]" for k in range(3)] + ["v3, u3, flag = i, n, bool(i & 2)"]
         extras = {"pair": "Pair(v0, v1)", "cells": f"kern.local(5, {self.types[2]})", "view": "x0[n:]"}

@@ -30,9 +30,7 @@ def main() -> None:
     rows = [
         (device.id, _describe(device) + (", the default" if device is default else "")) for device in _devices.devices()
     ]
-    rows += [
-        (kind, f"absent: {why.removeprefix(f'device {kind!r} is absent: ')}") for kind, why in _devices.absent().items()
-    ]
+    rows += [(kind, f"absent: {why}") for kind, why in _devices.absent().items()]
     width = max(len(name) for name, _ in rows)
     print(version, *(f"  {name:<{width}}  {text}" for name, text in rows), sep="\n", flush=True)
     sys.exit(fault)

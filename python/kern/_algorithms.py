@@ -18,6 +18,7 @@ from ._errors import public, unburied
 from ._language import const
 from ._live.constants import builtin_name
 from ._operands import Operands, flattened, may_share
+from ._own_kernels import Program
 from ._translate.spellings import canonical
 
 _Operator = Callable[[Any, Any], Any]
@@ -216,7 +217,7 @@ def bincount(x: Any, n: int, *, out: Any = None, stream: Stream | None = None) -
     return _count(call, call.inputs[0], _bin_count(call, "n", n, 0), out, None)
 
 
-def _select(call: Operands, program: _programs.Program, x: Any, parts: int, *predicate: Any) -> list[Any]:
+def _select(call: Operands, program: Program, x: Any, parts: int, *predicate: Any) -> list[Any]:
     written, count = [call.new(x.shape, x.dtype) for _ in range(parts)], call.new((1,), _I64)
     program[()](x, *written, count, *predicate, stream=call.stream)
     kept = int(count.numpy(stream=call.stream)[0])

@@ -14,7 +14,7 @@ import numpy as np
 from . import _language
 from ._errors import CompileError
 from ._numbers import is_scalar_type
-from ._struct import describe, is_struct, struct_class
+from ._struct import annotations_of, describe, is_struct, struct_class
 
 # To a type checker these are aliases, not classes.
 _CONST, _VIEW, _NUMBER, _INTEGER, _FLOAT = map(vars(_language).get, ("Const", "View", "Number", "Integer", "Float"))
@@ -51,7 +51,8 @@ def remember_scope(function: FunctionType) -> None:
     """To be called while the function that defined `function` still runs."""
     if "<locals>" not in function.__code__.co_qualname:
         return
-    names = {name for text in _written(function).values() if isinstance(text, str) for name in re.findall(r"\w+", text)}
+    quoted = (text for text in annotations_of(function).values() if isinstance(text, str))
+    names = {name for text in quoted for name in re.findall(r"\w+", text)}
     frame: FrameType | None = sys._getframe(1) if names else None
     code, found = function.__code__, dict[str, object]()
     while frame:
@@ -66,22 +67,13 @@ def remember_scope(function: FunctionType) -> None:
 def constraints(function: FunctionType) -> dict[str, Constraint]:
     """The constraint of each parameter that has one. Other annotations mean nothing to kern."""
     found = {}
-    for name, annotation in _written(function).items():
+    for name, annotation in annotations_of(function).items():
         try:
             if name != "return" and (constraint := _read(annotation, function)):
                 found[name] = constraint
         except ValueError as error:
             raise CompileError.at(f"the annotation of `{name}` {error}", function) from None
     return found
-
-
-def _written(function: FunctionType) -> dict[str, Any]:
-    if sys.version_info >= (3, 14):
-        import annotationlib
-
-        found = annotationlib.get_annotations(function, format=annotationlib.Format.FORWARDREF)
-        return {name: getattr(value, "__forward_arg__", value) for name, value in found.items()}
-    return function.__annotations__
 
 
 def _evaluate(annotation: Any, function: FunctionType) -> Any:

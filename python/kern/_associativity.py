@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ._elementwise import element
 from ._errors import OperatorError
 from ._operands import Operands
-from ._programs import Question, WithCallbacks
+from ._own_kernels import Question, WithCallbacks
 
 _SAMPLES = 64
 _TRIED = 6

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from ._cache import Job, compile_job
 from ._errors import public, unburied
 
+_SPIRV_MAGIC = (0x07230203).to_bytes(4, "little")
+
 
 class Input(NamedTuple):
     """A number, a struct or an array that a launch passes."""
@@ -98,6 +100,3 @@ class CompiledKernel:
             return self._group_size
         chosen = re.search(r"kern\.low\.group_size = (\d+)", self.ir("map-index-space"))
         return int(chosen[1]) if chosen else None
-
-
-_SPIRV_MAGIC = (0x07230203).to_bytes(4, "little")

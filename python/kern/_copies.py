@@ -13,12 +13,15 @@ from ._errors import LaunchError
 AnyArray: TypeAlias = _native.Array | NDArray[Any]
 
 
-def check_stream(stream: object, devices: list[_native.Device]) -> None:
-    if stream is None:
-        return
-    if not isinstance(stream, _native.Stream):
-        raise LaunchError(f"stream={stream!r} is no stream; make one with device.stream()")
-    if stream.device not in devices:
+def require_stream(stream: object, caller: str = "") -> None:
+    """Checks the type of a `stream=` argument. `caller` starts the message."""
+    if stream is not None and not isinstance(stream, _native.Stream):
+        raise LaunchError(f"{caller}stream={stream!r} is no stream; make one with device.stream()")
+
+
+def check_stream(stream: _native.Stream | None, devices: list[_native.Device]) -> None:
+    require_stream(stream)
+    if stream is not None and stream.device not in devices:
         raise LaunchError(f"the array is on {devices[0].id}, but the stream is on {stream.device.id}")
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._kernel import internal_kernel
+from ._own_kernels import internal_kernel
 
 _MAX_RANK = 8
 

@@ -11,7 +11,8 @@ from . import _native
 from ._devices import Stream
 from ._errors import public, unburied
 from ._operands import Operands, flattened
-from ._programs import WithCallbacks, call_on_copies, result_type
+from ._own_kernels import WithCallbacks
+from ._programs import call_on_copies, result_type
 
 _MOST_AXES = 3
 

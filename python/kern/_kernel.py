@@ -86,6 +86,7 @@ class Kernel(_native.Launcher):
     _is_loop = False
     _is_program = False
     _has_callbacks = False
+    _is_counted = True  # By `kern.cache_info`.
 
     def __init__(self, function: Callable[..., Any], options: _Options, is_method: bool = False) -> None:
         name, table = _name_of(function), None
@@ -207,7 +208,7 @@ class Kernel(_native.Launcher):
         if _is_in_a_class(self.function):  # Another kernel of this function, with the same bindings, may be no method.
             binding.same(binding.attribute(binding.kernel(), "_is_method"), self._is_method)
         translation = translate(launch, binding, self._rules())
-        return _cache.Job(translation.source, name, not isinstance(self, _Internal), self._is_program), translation
+        return _cache.Job(translation.source, name, self._is_counted, self._is_program), translation
 
     def _hints(self, cause: str, rank: int) -> Iterator[str]:
         """What the launch, which the compiler never sees, may have to do with an error."""
@@ -239,14 +240,6 @@ def _is_in_a_class(function: object) -> bool:
 
 def _name_of(function: object) -> str:
     return getattr(function, "__name__", type(function).__name__)
-
-
-class _Internal(Kernel):
-    def _rules(self) -> _remap.Rules:
-        return {}
-
-    def _note(self, compilation: _cache.Compilation, translation: Translation, args: tuple[Any, ...]) -> None:
-        pass
 
 
 class _Loop(Kernel):
@@ -301,17 +294,6 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     replaces functions in this kernel alone. `group_size` and `occupancy` are hints that change no result.
     """
     return _decorate(Kernel, function, options)
-
-
-class _InternalWithGroups(_Internal):
-    _grouped = True
-
-
-def internal_kernel(function: Callable[..., Any], name: str, grouped: bool = False, fast_math: bool = False) -> Kernel:
-    """One of kern's own. It is unchecked, follows no user's rules, gives no warnings and is not counted."""
-    made = (_InternalWithGroups if grouped else _Internal)(function, _Options(fast_math, checks=False))
-    made.__name__ = name
-    return made
 
 
 @public

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from . import _copies, group
-from ._kernel import internal_kernel
 from ._language import local, typeof, unroll
 from ._numbers import cast
 from ._operands import Operands
+from ._own_kernels import internal_kernel
 from ._threads import group_id, group_size, shared, thread_id
 
 # On a CPU, a gang of two registers keeps 6 rows of sums, which fills 12 of AVX2's 16. A block of rows of `a`, cut to

@@ -23,8 +23,7 @@ class Operands:
     def __init__(self, name: str, stream: Stream | None, inputs: dict[str, Any], *outputs: Any) -> None:
         self.name = name
         self._labels = inputs
-        if stream is not None and not isinstance(stream, Stream):
-            self.refuse(f"stream={stream!r} is no stream; make one with device.stream()")
+        _copies.require_stream(stream, f"kern.{name}: ")
         self.inputs = given = [_sharing.own_kind(x, stream) for x in inputs.values()]
         self.outs = [_sharing.own_kind(out, stream) for out in outputs]
         self._given_outs = outputs

@@ -1,22 +1,19 @@
-"""The programs that run the algorithms, and the launchers for them. A program is launched as `program[()](*args)`."""
+"""The programs that run the algorithms, and the one that finds the type of a user's function."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from . import _cache, _components, _native
-from ._devices import Stream, launch_device
-from ._errors import unburied
-from ._kernel import Kernel, _History, _Options
+from . import _cache
 from ._language import typeof
+from ._live.dtypes import from_text
+from ._live.entry import Translation
+from ._own_kernels import Program, Question
 from ._registry import builtin, kernel_only
-
-if TYPE_CHECKING:
-    from ._live.entry import Translation
 
 
 def _op(name: str) -> Callable[..., Any]:
@@ -25,50 +22,6 @@ def _op(name: str) -> Callable[..., Any]:
         raise kernel_only(name)
 
     return op
-
-
-class WithCallbacks(Kernel):
-    """A kernel of kern's own that calls the user's functions, and is passed what they capture."""
-
-    _has_callbacks = True
-
-    def __init__(self, function: Callable[..., Any], name: str | None = None) -> None:
-        super().__init__(function, _Options())
-        self.__name__ = name or function.__name__
-
-    def _note(self, compilation: _cache.Compilation, translation: Translation, args: tuple[Any, ...]) -> None:
-        """It has a specialization for every use in the process, so their number tells nothing."""
-        _History().add(compilation, translation.facts, None)
-
-
-class Program(WithCallbacks):
-    _is_program = True
-
-
-class Question(Program):
-    """Launches nothing. A call gives what `answer` made of the program when it first met arguments like these."""
-
-    def __init__(self, function: Callable[..., Any], answer: Callable[[_cache.Job, Translation, str], object]) -> None:
-        super().__init__(function)
-        self._answer = answer
-
-    @unburied
-    def _bind(
-        self,
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-        rank: int,
-        group: tuple[int, ...] | None,
-        stream: Stream | None,
-    ) -> _native.Binding:
-        binding = _native.Binding(len(args), ())
-        job, translation = self._translate(binding, args, kwargs, rank, group)
-        binding.answer(self._answer(job, translation, launch_device(translation.arrays, stream).target))
-        return binding
-
-    def ask(self, *arguments: object) -> Any:
-        call: Callable[..., Any] = self[()]
-        return call(*arguments)
 
 
 _scratch, _dispatch = _op("kern.scratch"), _op("kern.dispatch")
@@ -129,10 +82,6 @@ def unique(x: Any, kept: Any, count: Any) -> None:
     _select_indexed(x, kept, count, lambda v, i: i == 0 or not v == x[max(i - 1, 0)])  # noqa: SIM201
 
 
-def first_of(x: Any) -> Any:
-    return x[tuple(0 for _ in range(x.ndim))]
-
-
 def call_on_copies(function: Any, values: Any) -> Any:
     """A function may change a parameter only if its argument is a variable."""
     first, second, third = (*values, None, None)[:3]
@@ -141,9 +90,13 @@ def call_on_copies(function: Any, values: Any) -> Any:
     return function(first, second, third) if len(values) == 3 else function(*values)
 
 
+def _first(x: Any) -> Any:
+    return x[tuple(0 for _ in range(x.ndim))]
+
+
 def _result(function: Any, *arrays: Any) -> None:
     """Only its IR is read, in which the scratch has the type of the function's result."""
-    result = call_on_copies(function, tuple(first_of(x) for x in arrays))
+    result = call_on_copies(function, tuple(_first(x) for x in arrays))
     if result is None or isinstance(result, tuple | str):
         raise TypeError("the function must return what an array can hold: a number or a struct")
     _dispatch(lambda i, array: None, 0, _scratch(0, typeof(result)))
@@ -152,18 +105,7 @@ def _result(function: Any, *arrays: Any) -> None:
 def _read_result(job: _cache.Job, translation: Translation, target: str) -> np.dtype[Any]:
     ir = _cache.compile_job(job, target, emit="ir", stage="specialize").decode()
     (text,) = re.findall(r"kern\.scratch.* : !kern\.view<\?x(.*)>", ir)
-    structs = {known.replace('"', ""): dtype for known, dtype in translation.structs.items()}
-    text = text.replace('"', "")
-    if text in structs:
-        return structs[text]
-    number = re.findall(r"(si|ui|f|i)(\d+)>*$", text)[0]
-    dtype = np.dtype(bool if number[0] == "i" else f"{number[0].removeprefix('s')[0]}{int(number[1]) // 8}")
-    if not text.startswith("!"):
-        return dtype
-    # The kernel has made a vector or matrix of a shape that the host had not seen.
-    like = next(known for name, known in structs.items() if name.partition(",")[0] == text.partition(",")[0])
-    made: np.dtype[Any] = _components.retype(like.type, tuple(map(int, re.findall(r"<(\d+)x", text))), dtype).dtype
-    return made
+    return from_text(text, translation.structs)
 
 
 # The dtype of what a function gives for elements of some arrays.

@@ -159,8 +159,7 @@ def from_dlpack(x: Any, /, *, stream: Stream | None = None) -> Array:
         return same._select(...)  # type: ignore[no-any-return]
     if not isinstance(x, np.ndarray) and not is_foreign(x):
         raise TypeError(f"a value of type {type(x).__name__} has neither __dlpack__ nor __cuda_array_interface__")
-    if stream is not None and not isinstance(stream, _native.Stream):
-        raise LaunchError(f"stream={stream!r} is no stream; make one with device.stream()")
+    _copies.require_stream(stream)
     try:
         return (_from_capsule if hasattr(x, "__dlpack__") else _from_cuda_interface)(x, stream)
     except (BufferError, RuntimeError) as error:

@@ -13,7 +13,7 @@ import sys
 import typing
 import weakref
 from collections.abc import Iterator
-from types import FrameType, GenericAlias
+from types import FrameType, FunctionType, GenericAlias
 from typing import Any, ClassVar, Generic, Literal, TypeVar, TypeVarTuple, dataclass_transform
 
 import numpy as np
@@ -230,27 +230,28 @@ def _field_type(annotation: Any) -> np.dtype[Any]:
     )
 
 
-def _annotations(cls: type) -> dict[str, Any]:
+def annotations_of(thing: type | FunctionType) -> dict[str, Any]:
+    """Quoted ones stay text. So do those that name something undefined, where Python evaluates them late."""
     if sys.version_info >= (3, 14):
         import annotationlib
 
-        found = annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF)
+        found = annotationlib.get_annotations(thing, format=annotationlib.Format.FORWARDREF)
         return {name: getattr(value, "__forward_arg__", value) for name, value in found.items()}
-    return inspect.get_annotations(cls)
+    return inspect.get_annotations(thing) if isinstance(thing, type) else thing.__annotations__
 
 
 def _fields(cls: type, caller: FrameType) -> dict[str, np.dtype[Any]]:
     """Raises ValueError, with the rest of a sentence about the class."""
-    if inherited := [base for base in cls.__mro__[1:] if _annotations(base)]:
+    if inherited := [base for base in cls.__mro__[1:] if annotations_of(base)]:
         raise ValueError(f"cannot inherit the fields of `{inherited[0].__name__}`; a base class may have only methods")
     if hasattr(cls, "__dataclass_fields__"):
         raise ValueError("cannot also be a dataclass; `@kern.struct` gives it a constructor, `==` and `repr`")
     for name in ("__init__", "__new__", "__post_init__", "__slots__", "__setattr__", "dtype"):
-        if any(name in vars(base) for base in cls.__mro__[:-1] if base is not Generic) or name in _annotations(cls):
+        if any(name in vars(base) for base in cls.__mro__[:-1] if base is not Generic) or name in annotations_of(cls):
             reason = "is its NumPy type" if name == "dtype" else "would change how it is built from its fields"
             raise ValueError(f"cannot define `{name}`, which {reason}")
     fields = {}
-    for name, annotation in _annotations(cls).items():
+    for name, annotation in annotations_of(cls).items():
         try:
             while isinstance(annotation, str):
                 annotation = eval(annotation, caller.f_globals, dict(caller.f_locals))

@@ -39,6 +39,11 @@ def declared(cls: type, name: str) -> object:
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), _native.MISSING)
 
 
+def is_plain(shared: object) -> bool:
+    """Whether an attribute of a class is the same through every instance."""
+    return isinstance(shared, staticmethod | classmethod) or not hasattr(type(shared), "__get__")
+
+
 def live_class(cls: type, place: Place) -> LiveClass:
     """The binding must already have settled which class the place holds."""
     if cls not in place.trace.classes:
@@ -160,8 +165,8 @@ class LiveClass(Object):
                 if isinstance(part := getattr(shared, kind), FunctionType):
                     functions_[name] = self._method(part, self._place.attribute(name).attribute(kind))
         elif shared is not _native.MISSING and name not in SPECIAL_METHODS:
-            is_member = name in getattr(self._cls, "__members__", ()) or isinstance(shared, staticmethod | classmethod)
-            if (is_member or not hasattr(type(shared), "__get__")) and (value := self.member(name)):
+            is_member = name in getattr(self._cls, "__members__", ())
+            if (is_member or is_plain(shared)) and (value := self.member(name)):
                 table.members[name] = giving(f"{self._cls.__name__}.{name}", value)
         return True
 

@@ -1,19 +1,33 @@
-"""NumPy's types, and arrays of them, as types of the dialect."""
+"""NumPy's types, and arrays of them, as types of the dialect, and back."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from .. import _native
-from .._components import Components
+from .._components import Components, retype
+from .._numbers import TYPES
 from .._struct import struct_class
 from .._translate.text import Unsupported, identifier, quote
 from . import classes
 from .trace import Place, Trace
 
 _PREFIXES = {"i": "si", "u": "ui", "f": "f"}
+
+
+def _number_text(dtype: np.dtype[Any]) -> str:
+    if dtype.kind == "b":
+        return "i1"
+    if dtype.kind not in _PREFIXES or dtype.itemsize > 8:
+        raise Unsupported(f"kernels have no type for NumPy's `{dtype}`")
+    return f"{_PREFIXES[dtype.kind]}{8 * dtype.itemsize}"
+
+
+_NUMBERS = {_number_text(np.dtype(number)): np.dtype(number) for number in (bool, *TYPES)}
 
 
 def type_text(trace: Trace, dtype: np.dtype[Any]) -> str:
@@ -26,11 +40,19 @@ def type_text(trace: Trace, dtype: np.dtype[Any]) -> str:
         text = _struct_text(trace, dtype)
         trace.structs[text] = dtype
         return text
-    if dtype.kind == "b":
-        return "i1"
-    if dtype.kind not in _PREFIXES or dtype.itemsize > 8:
-        raise Unsupported(f"kernels have no type for NumPy's `{dtype}`")
-    return f"{_PREFIXES[dtype.kind]}{8 * dtype.itemsize}"
+    return _number_text(dtype)
+
+
+def from_text(text: str, structs: Mapping[str, np.dtype[Any]]) -> np.dtype[Any]:
+    """The dtype of a type that the compiler has printed. `structs` are those of the trace, which may quote more."""
+    text, known = text.replace('"', ""), {name.replace('"', ""): dtype for name, dtype in structs.items()}
+    if (found := known.get(text, _NUMBERS.get(text))) is not None:
+        return found
+    # The kernel has made a vector or matrix of a shape or number type that the host had not seen.
+    like = next(dtype for name, dtype in known.items() if name.partition(",")[0] == text.partition(",")[0])
+    shape, number = re.findall(r"<(\d+)x", text), text.rstrip(">").rpartition("x")[2]
+    made: np.dtype[Any] = retype(like.type, tuple(map(int, shape)), _NUMBERS[number]).dtype
+    return made
 
 
 def view_text(trace: Trace, array: Any, label: str) -> str:

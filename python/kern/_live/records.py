@@ -88,8 +88,8 @@ class Instance(Composite):
             return False
         if self._class.is_value and isinstance(shared, property):
             return True
-        is_constant = shared is not _native.MISSING and not inspect.isdatadescriptor(shared)
-        if not (isinstance(shared, FunctionType) or (self._class.is_value and is_constant and _is_plain(shared))):
+        is_constant = self._class.is_value and shared is not _native.MISSING and not inspect.isdatadescriptor(shared)
+        if not (isinstance(shared, FunctionType) or (is_constant and classes.is_plain(shared))):
             return False
         if name in getattr(value, "__dict__", ()):
             return False
@@ -113,10 +113,6 @@ def _missing_from(module: ModuleType, name: str) -> str:
     return f"the module `{module.__name__}` has no attribute `{name}`" + "".join(
         f"; did you mean `{c}`?" for c in close
     )
-
-
-def _is_plain(shared: object) -> bool:
-    return isinstance(shared, staticmethod | classmethod) or not hasattr(type(shared), "__get__")
 
 
 def instance(value: Any, place: Place) -> Instance:

@@ -1,8 +1,10 @@
 """What the suites share: their options and results, and a fair way to time contestants in one process."""
 
+import ctypes
 import math
 import shlex
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -77,6 +79,14 @@ def run_tool(*command: str | Path) -> str:
         raise BenchmarkError(f"{words[0]} is not installed") from None
     except subprocess.CalledProcessError as error:
         raise BenchmarkError(f"{shlex.join(words)} failed with status {error.returncode}") from None
+
+
+def build_with_nvcc(source: Path, architecture: str, *flags: str) -> ctypes.CDLL:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{source.stem}.so")
+        shared = "-shared", "-Xcompiler", "-fPIC"
+        run_tool("nvcc", "-O3", "-std=c++17", f"-arch={architecture}", *shared, source, *flags, "-o", path)
+        return ctypes.CDLL(str(path))
 
 
 def wait_until_idle() -> None:

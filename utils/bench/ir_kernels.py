@@ -28,6 +28,12 @@ def link_with_runtime(source: Path, folder: Path) -> ctypes.CDLL:
     return ctypes.CDLL(str(path))
 
 
+def check_launch(error: bytes | None) -> None:
+    """Takes what a function of that C code returns."""
+    if error:
+        raise BenchmarkError(f"the launch from C failed: {error.decode()}")
+
+
 def _compile(source: Path, **options: str | bool) -> bytes:
     pairs = [
         (name.replace("_", "-"), value if isinstance(value, str) else str(value).lower())

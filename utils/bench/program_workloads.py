@@ -84,9 +84,9 @@ def render(spheres: Array, height: int, width: int) -> Array:
         facing = np.where(nearest_spheres(spheres, origin, light)[0] < FAR, 0, np.maximum(dot(normal, light), 0))
         total[pixels] += weight * (sphere[4] * (AMBIENT + facing))
         direction = direction - normal * (2 * dot(direction, normal))
-        pixels, weight, origin, direction = (
-            values[..., sphere[5] > 0] for values in (pixels, weight * sphere[5], origin, direction)
-        )
+        mirrors = sphere[5] > 0
+        pixels, weight = pixels[mirrors], (weight * sphere[5])[mirrors]
+        origin, direction = origin[:, mirrors], direction[:, mirrors]
     return total.reshape(height, width)
 
 

@@ -5,13 +5,14 @@ gives a call of the program.
 """
 
 import math
+from typing import TypeAlias
 
 import kern
 from kern import f32, u32, u64
 from kern.linalg import dot, vec
 from program_workloads import AMBIENT, BOUNCES, FAR, HASH_FACTOR, LIGHT, NEAR, SKY, SOFTENING
 
-Vector = vec(3, f32)
+Vector: TypeAlias = vec(3, f32)  # type: ignore[valid-type]
 
 
 @kern.struct

@@ -11,7 +11,7 @@ import numpy as np
 
 import kern
 from algorithm_workloads import Entrant, Work
-from harness import ROOT, BenchmarkError, run_tool
+from harness import ROOT, BenchmarkError, build_with_nvcc, run_tool
 from peers import HERE, link
 from workloads import Array
 
@@ -76,9 +76,7 @@ class OnCpu:
 
 class Cub:
     def __init__(self, device: kern.Device, folder: Path) -> None:
-        path, flags = folder / "algorithms.so", ["-O3", "-std=c++17", f"-arch={device.target}"]
-        run_tool("nvcc", *flags, "-shared", "-Xcompiler", "-fPIC", HERE / "algorithms.cu", "-o", path)
-        self._library = c.CDLL(str(path))
+        self._library = build_with_nvcc(HERE / "algorithms.cu", device.target)
         version = self._library.cub_version()
         self.name = f"CUB {version // 100000}.{version // 100 % 1000}.{version % 100}"
 

@@ -3,7 +3,6 @@
 import ctypes as c
 import functools
 import math
-import tempfile
 import weakref
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from group_workloads import Entrant, GroupWorkload, Shape, label
-from harness import GPU_LAUNCHES, BenchmarkError, run_tool
+from harness import GPU_LAUNCHES, BenchmarkError, build_with_nvcc
 from workloads import Array
 
 SOURCE = Path(__file__).with_name("groups.cu")
@@ -21,11 +20,7 @@ MAX_BLOCK_SIZE = 1024
 
 def build(name: str, shape: Shape, architecture: str = "native") -> c.CDLL:
     *_, rows, columns = 1, *shape
-    flags = [f"-arch={architecture}", f"-DKERNEL={name}", f"-DROWS={rows}", f"-DCOLUMNS={columns}"]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "groups.so")
-        run_tool("nvcc", "-O3", "-std=c++17", *flags, "-shared", "-Xcompiler", "-fPIC", SOURCE, "-o", path)
-        return c.CDLL(str(path))
+    return build_with_nvcc(SOURCE, architecture, f"-DKERNEL={name}", f"-DROWS={rows}", f"-DCOLUMNS={columns}")
 
 
 def call(library: c.CDLL, name: str, *arguments: object) -> None:

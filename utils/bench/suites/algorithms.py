@@ -13,12 +13,12 @@ from pathlib import Path
 
 import kern
 from algorithm_workloads import KEYS, WORK, Entrant, Work
-from harness import ROOT, BenchmarkError, Options, Result, format_seconds, race
-from ir_kernels import compile_program, link_with_runtime
+from harness import BenchmarkError, Options, Result, format_seconds, race
+from ir_kernels import check_launch, compile_program, link_with_runtime
 from peers.of_algorithms import Cub, OnCpu, from_python
+from workloads import KERNELS
 
 NAMES = list(WORK)
-KERNELS = ROOT / "utils/bench/kernels"
 # The powers of two that suit each kind of device.
 SIZES = {"cpu": (20, 24, 26), "cuda": (20, 24, 28), "debug": (12,)}
 OTHER_SIZES = (20, 24)
@@ -34,14 +34,11 @@ class FromC:
         self._library.load.restype = self._library.repeat.restype = c.c_char_p
 
     def entrant(self, work: Work, arrays: list[kern.Array]) -> Entrant:
-        def check(error: bytes | None) -> None:
-            if error:
-                raise BenchmarkError(f"the launch from C failed: {error.decode()}")
-
         stream, module, entry, count = c.c_void_p(), c.c_void_p(), c.c_size_t(), len(arrays)
         code = compile_program(KERNELS / "algorithms.mlir", work.name, self._device.target)
         results = map(c.byref, (stream, module, entry))
-        check(self._library.load(self._device.id.encode(), code, c.c_size_t(len(code)), work.name.encode(), *results))
+        device = self._device.id.encode()
+        check_launch(self._library.load(device, code, c.c_size_t(len(code)), work.name.encode(), *results))
         described = (
             entry,
             c.c_size_t(count),
@@ -51,7 +48,7 @@ class FromC:
         )
         return Entrant(
             "kern from C",
-            lambda repeats: check(self._library.repeat(stream, module, *described, repeats)),
+            lambda repeats: check_launch(self._library.repeat(stream, module, *described, repeats)),
             lambda: [array.numpy() for array in arrays[len(work.inputs) :]],
         )
 

@@ -5,14 +5,22 @@ It needs nvcc on PATH, and installs nothing.
 
 import ctypes as c
 import functools
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import numpy as np
 
 import kern
-from harness import GPU_LAUNCHES, ROOT, BenchmarkError, Options, Result, device_turn, format_seconds, race, run_tool
+from harness import (
+    GPU_LAUNCHES,
+    ROOT,
+    BenchmarkError,
+    Options,
+    Result,
+    build_with_nvcc,
+    device_turn,
+    format_seconds,
+    race,
+)
 from workloads import MAX_ERROR, python_kernel
 
 NAMES = ["saxpy"]
@@ -21,10 +29,7 @@ BLOCK_SIZES = (128, 256, 512, 1024)
 
 
 def build_peer(target: str) -> c.CDLL:
-    with tempfile.TemporaryDirectory() as folder:
-        source, library = ROOT / "utils/bench/peers/saxpy.cu", Path(folder, "saxpy.so")
-        run_tool("nvcc", "-O3", f"-arch={target}", "-shared", "-Xcompiler", "-fPIC", source, "-o", library)
-        peer = c.CDLL(str(library))
+    peer = build_with_nvcc(ROOT / "utils/bench/peers/saxpy.cu", target)
     peer.time_saxpy.restype = c.c_char_p
     peer.time_saxpy.argtypes = [c.c_int64, c.c_float, c.c_void_p, c.c_void_p, c.c_int, c.c_int, c.POINTER(c.c_float)]
     return peer

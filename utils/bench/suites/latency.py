@@ -22,7 +22,7 @@ import numpy as np
 
 import kern
 from harness import ROOT, BenchmarkError, Options, Result, format_seconds, race, run_tool, stopwatch
-from ir_kernels import compile_file, link_with_runtime
+from ir_kernels import check_launch, compile_file, link_with_runtime
 from latency import SMALL
 from workloads import EXAMPLES
 
@@ -119,13 +119,10 @@ def saxpy_from_c(device: kern.Device, x: kern.Array, y: kern.Array) -> Callable[
         library = link_with_runtime(BENCH / "latency/launch.c", Path(folder))
     library.load.restype = library.saxpy.restype = c.c_char_p
 
-    def check(error: bytes | None) -> None:
-        if error:
-            raise BenchmarkError(f"the launch from C failed: {error.decode()}")
-
     artifact = compile_file(EXAMPLES / "saxpy.mlir", "saxpy_f32", device.target)
-    check(library.load(device.id.encode(), artifact, c.c_size_t(len(artifact))))
-    return lambda count: check(library.saxpy(count, c.c_int64(SMALL), c.c_void_p(x._address), c.c_void_p(y._address)))
+    check_launch(library.load(device.id.encode(), artifact, c.c_size_t(len(artifact))))
+    arguments = c.c_int64(SMALL), c.c_void_p(x._address), c.c_void_p(y._address)
+    return lambda count: check_launch(library.saxpy(count, *arguments))
 
 
 def read_y(side: ModuleType) -> Any:

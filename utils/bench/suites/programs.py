@@ -7,17 +7,15 @@ two comparisons, and a note the other. The last line has the geometric means.
 import ctypes as c
 import functools
 import statistics
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 import kern
 import peers
 from comparison import MODES, Call, compare
-from harness import GPU_LAUNCHES, BenchmarkError, Options, Result, race, run_tool, stopwatch
+from harness import GPU_LAUNCHES, BenchmarkError, Options, Result, build_with_nvcc, race, stopwatch
 from peers.with_nvcc import call
 from program_workloads import PROGRAMS
 from workloads import Task
@@ -40,10 +38,7 @@ def on_cpu(task: Task, rivals: list[peers.Peer], options: Options) -> list[Resul
 
 
 def build_cuda(target: str, fast_math: bool) -> c.CDLL:
-    with tempfile.TemporaryDirectory() as folder:
-        flags = [f"-arch={target}", "--use_fast_math" if fast_math else "-fmad=false", "-shared", "-Xcompiler", "-fPIC"]
-        run_tool("nvcc", "-O3", "-std=c++17", *flags, SOURCES / "programs.cu", "-o", path := Path(folder, "peer.so"))
-        return c.CDLL(str(path))
+    return build_with_nvcc(SOURCES / "programs.cu", target, "--use_fast_math" if fast_math else "-fmad=false")
 
 
 def on_gpu(task: Task, libraries: dict[bool, c.CDLL], options: Options) -> list[Result]:

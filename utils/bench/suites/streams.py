@@ -6,14 +6,12 @@ is that of one call, from a batch that ends with a wait for the device.
 
 import ctypes as c
 import functools
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import numpy as np
 
 import kern
-from harness import ROOT, BenchmarkError, Options, Result, race, run_tool, stopwatch
+from harness import ROOT, BenchmarkError, Options, Result, build_with_nvcc, race, stopwatch
 from kernels.groups import churn
 
 NAMES = ["gemm", "one_group"]
@@ -24,10 +22,7 @@ THREADS, STEPS = 256, 50_000
 
 class Peer:
     def __init__(self, target: str) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            source, path = ROOT / "utils/bench/peers/streams.cu", Path(folder, "streams.so")
-            run_tool("nvcc", "-O3", f"-arch={target}", "-shared", "-Xcompiler", "-fPIC", source, "-lcublas", "-o", path)
-            self._library = c.CDLL(str(path))
+        self._library = build_with_nvcc(ROOT / "utils/bench/peers/streams.cu", target, "-lcublas")
 
     def run(
         self, name: str, sizes: tuple[int, int], inputs: list[kern.Array], outs: list[kern.Array], streams: int

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -81,14 +82,16 @@ int64_t costOf(Operation *op) {
 
 bool isCheapToSpeculate(Block &block, int64_t budget) {
   return all_of(block.without_terminator(),
-                [&](Operation &op) { return op.getNumRegions() == 0 && isPure(&op) && (budget -= ownCost(&op)) >= 0; });
+                [&](Operation &op) { return isSpeculable(&op) && (budget -= ownCost(&op)) >= 0; });
 }
 
-bool hasLoops(Operation *op) {
-  auto visit = [](Operation *inner) {
-    return isa<scf::ForOp, scf::WhileOp>(inner) ? WalkResult::interrupt() : WalkResult::advance();
-  };
-  return op->walk(visit).wasInterrupted();
+bool isSpeculable(Operation *op) {
+  // Upstream calls a remainder pure, though a divisor of zero traps, and only the branches around may rule that out.
+  if (APInt divisor; isa<arith::RemSIOp, arith::RemUIOp>(op))
+    return matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) && divisor.isStrictlyPositive();
+  return op->getNumRegions() == 0 && isPure(op);
 }
+
+bool hasLoops(Operation *op) { return holds<scf::ForOp, scf::WhileOp>(op); }
 
 } // namespace kern

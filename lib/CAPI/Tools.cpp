@@ -76,14 +76,18 @@ int kern_opt_main(int argc, char **argv) {
     bool succeeded = false;
     // MLIR's reader of bytecode can fail without a word.
     uint64_t saidBefore = llvm::errs().tell();
+    std::string written;
+    llvm::raw_string_ostream stream(written);
     if (buffer)
       kern::runOnLargeStack([&] {
         succeeded =
-            mlir::MlirOptMain(result, std::move(buffer), registry, mlir::MlirOptMainConfig::createFromCLOptions())
+            mlir::MlirOptMain(stream, std::move(buffer), registry, mlir::MlirOptMainConfig::createFromCLOptions())
                 .succeeded();
       });
     if (!succeeded && llvm::errs().tell() == saidBefore)
       llvm::errs() << name << ": error: the bytecode is damaged\n";
+    kern::sealBytecode(written);
+    result << written;
     return succeeded;
   });
 }

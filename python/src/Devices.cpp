@@ -90,7 +90,6 @@ void defineStream(nb::module_ &module) {
           "synchronize",
           [](const Stream &self) { checkWait(withoutGil([&] { return kern_stream_synchronize(self.handle); })); },
           "Waits for the stream's work, shows what its kernels printed, and raises the first one's failure.")
-      .def_prop_ro("_key", [](const Stream &self) { return reinterpret_cast<uintptr_t>(self.handle); })
       .def_prop_ro("_native",
                    [](const Stream &self) { return reinterpret_cast<uintptr_t>(kern_stream_native(self.handle)); })
       .def("_wait_native",

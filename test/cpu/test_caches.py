@@ -81,3 +81,23 @@ def test_a_wild_index_of_a_thread_that_is_not_launched_is_no_failure():
     assert out.sum() == 500
     with pytest.raises(kern.KernelError, match=str(-(2**61))):
         gather[101](table, places, out)
+
+
+@pytest.mark.parametrize("count", [0, 1000])
+def test_looking_ahead_does_not_divide_by_zero(count):
+    @kern.kernel
+    def look_up(i, table, keys, count, out):
+        out[i] = table[keys[i] % count] if count != 0 else -1
+
+    table, keys = np.arange(3 * MIB, dtype="i4"), np.arange(900, 1200, dtype="u4")
+    look_up[300](table, keys, np.uint32(count), out := np.zeros(300, "i4"))
+    assert (out == (keys % count if count else -1)).all()
+
+
+def test_stores_that_an_atomic_releases_are_not_streamed():
+    @kern.kernel
+    def publish(i, data, flags):
+        data[i] = 1
+        kern.atomic.store(flags, i, 1, order="release")
+
+    assert "movnt" not in assembly(publish, np.zeros(1, "f4"), np.zeros(1, "i4"))

@@ -69,3 +69,16 @@ def test_thousands_of_values_at_once():
         values = values * 3 + np.roll(values, -700, axis=1)
     run[45](x)
     assert np.array_equal(x, values @ steps)
+
+
+@pytest.mark.parametrize("count", [289, 290, 291, 400])
+def test_a_piece_may_read_the_arguments_of_a_failure(count):
+    @kern.kernel
+    def run(i, out, terms):
+        place = sum(terms)
+        for _ in kern.unroll(range(STEPS // 2)):
+            place = place * place + 1
+        out[place | 1] = 1
+
+    with pytest.raises(kern.KernelError, match="out of bounds"):
+        run[1](np.zeros(1, "i4"), (0,) * count)

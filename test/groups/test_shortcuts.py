@@ -115,3 +115,17 @@ def test_a_long_guard(dev):
     for reach in (2, -2):
         with pytest.raises(kern.KernelError, match="out of bounds"):
             inner_sums[grid.shape](grid, out, reach)
+
+
+@pytest.mark.parametrize("dtype", [np.uint32, np.uint64, np.int64])
+def test_a_remainder_stays_behind_what_rules_out_zero(dev, dtype):
+    @kern.kernel
+    def run(i, out, x, count):
+        for _ in range(count):
+            out[i] += x % count
+        if count != 0 and i % 2:
+            out[i] += x % count
+
+    for count, want in [(0, [0, 0]), (3, [6, 8])]:
+        run[2](out := np.zeros(2, dtype), dtype(5), dtype(count))
+        assert out.tolist() == want

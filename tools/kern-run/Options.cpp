@@ -110,7 +110,7 @@ std::string_view helpText() {
        kern-run FILE --program NAME [--device D] [--time] ARG...
        kern-run --list-devices
 
-Runs a kernel or program from FILE, which is generic or concrete kern IR, or an artifact.
+Runs a kernel or program from FILE, which is kern IR, upstream IR or an artifact.
 
 Each ARG is one of:
   x.npy                 an array, read from a file
@@ -124,7 +124,7 @@ Options:
   --program NAME         the host-side program to run
   --extent N[,N...]      the kernel's index space: 1 to 3 axes, the slowest first
   --device D             cpu, cuda, opencl, vulkan or debug, with :N for the Nth, or debug:TARGET;
-                         by default KERN_DEVICE, else the fastest present
+                         by default KERN_DEVICE, else a GPU if there is one
   --group-size N[,N...]  the threads in a group: exact with explicit groups, which --extent then counts; else a hint
   --fast-math            allow fusing, reordering and hardware approximations
   --no-checks            leave out bounds checks

@@ -82,7 +82,7 @@ def suspects(name: str, evaluate: Evaluate, step: int, flushes: bool, folder: st
 
 
 @functools.lru_cache(len(FLOATS))
-def samples(name: str, dtype: Float, count: int) -> tuple[tuple[Array, ...], Array]:
+def samples(name: str, dtype: Any, count: int) -> tuple[tuple[Array, ...], Array]:
     arguments = pairs_with_powers(dtype, count // 5) if name in BINARY else (whole_range(dtype, count),)
     return arguments, reference(name, *arguments)
 

@@ -26,6 +26,18 @@ int64_t costOf(mlir::Operation *op);
 /// Whether the ops of `block` cost at most `budget`, and can be run where they were not asked for.
 bool isCheapToSpeculate(mlir::Block &block, int64_t budget);
 
+/// Whether `op` has no regions or effects, and can be run where it was not asked for.
+bool isSpeculable(mlir::Operation *op);
+
+/// Whether `op` is one of `Ops`, or has one in its regions.
+template <typename... Ops>
+bool holds(mlir::Operation *op) {
+  auto visit = [](mlir::Operation *inner) {
+    return llvm::isa<Ops...>(inner) ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+  };
+  return op->walk(visit).wasInterrupted();
+}
+
 bool hasLoops(mlir::Operation *op);
 
 } // namespace kern

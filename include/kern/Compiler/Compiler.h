@@ -43,6 +43,9 @@ std::optional<std::string> writeHeader(llvm::StringRef artifact, llvm::StringRef
 std::unique_ptr<llvm::MemoryBuffer> prepareSource(llvm::StringRef source, llvm::StringRef name,
                                                   llvm::raw_ostream &diagnostics);
 
+/// If `output` is bytecode, gives it the checksum that prepareSource tests.
+void sealBytecode(std::string &output);
+
 /// Runs `work` on a stack that holds the deepest recursion that the compiler's limits allow. fork waits for it. False
 /// if the system refuses a thread for it.
 bool runOnLargeStack(llvm::function_ref<void()> work);

@@ -8,6 +8,8 @@
 
 namespace kern {
 
+inline constexpr int64_t kCacheLine = 64;
+
 /// What the hardware does well. Whatever it lacks is done lane by lane.
 struct GangShape {
   unsigned width = 1;

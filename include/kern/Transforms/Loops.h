@@ -1,4 +1,4 @@
-// Rewrites of loops that several passes share.
+// Rewrites of loops.
 #pragma once
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,6 +1,7 @@
 // --convert-kern-to-gpu: values, control flow and the dispatch on ops.
 #include "Flattener.h"
 
+#include "kern/Analysis/Flow.h"
 #include "kern/Conversion/Passes.h"
 #include "kern/Dialect/LowLevel.h"
 
@@ -195,10 +196,7 @@ LogicalResult Flattener::convertOp(Operation *op) {
 
 LogicalResult Flattener::convert(FuncOp function) {
   loc = function.getLoc();
-  auto visit = [](Operation *op) {
-    return isa<AssertOp, PrintOp, LocalOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
-  };
-  if (!function.getOutline() || function.walk(visit).wasInterrupted())
+  if (!function.getOutline() || holds<AssertOp, PrintOp, LocalOp>(function))
     return function.emitError("the low-level form has no such function; run --kern-inline first");
   Block &body = function.getBlock();
   auto flat = func::FuncOp::create(

@@ -2,6 +2,7 @@
 #include "Importer.h"
 
 #include "kern/ABI/Launch.h"
+#include "kern/Analysis/Flow.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/BitVector.h"
@@ -196,12 +197,6 @@ LogicalResult Importer::launchLoop(scf::ParallelOp loop) {
     }
     return kernel.convertLoop(loop, grid.size(), {});
   });
-}
-
-template <typename... Ops>
-static bool holds(Operation *op) {
-  return op->walk([](Operation *inner) { return isa<Ops...>(inner) ? WalkResult::interrupt() : WalkResult::advance(); })
-      .wasInterrupted();
 }
 
 std::optional<LogicalResult> Importer::convertOnHost(Operation *op) {

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <pthread.h>
 #include <system_error>
+#include <unistd.h>
 #include <vector>
 
 namespace kern::runtime {
@@ -76,9 +77,13 @@ public:
   Avoidance(const Avoidance &) = delete;
   Avoidance &operator=(const Avoidance &) = delete;
 
-  /// A set that the user has given the thread meanwhile stays.
+  /// A set that the user has given meanwhile stays. One that equals this class's own shows on the main thread too.
   ~Avoidance() {
-    if (cpu_set_t now; sched_getaffinity(0, sizeof(now), &now) == 0 && CPU_EQUAL(&now, &others))
+    auto hasOthers = [&](pid_t thread) {
+      cpu_set_t now;
+      return sched_getaffinity(thread, sizeof(now), &now) == 0 && CPU_EQUAL(&now, &others);
+    };
+    if (hasOthers(0) && !hasOthers(getpid()))
       sched_setaffinity(0, sizeof(allowed), &allowed);
   }
 

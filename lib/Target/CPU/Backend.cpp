@@ -18,7 +18,7 @@
 using namespace mlir;
 using namespace kern;
 
-/// The runtime has 512 KiB of stack for a kernel. The rest of that is for the functions that it calls.
+/// The runtime has 512 KiB of stack for a kernel. The rest is for its pieces, which are too short to need much.
 static constexpr int kMostFrameBytes = 384 << 10;
 
 /// What the atomic leaves in an element that held `old`.

@@ -8,6 +8,7 @@
 #include "kern/Analysis/Uniformity.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
+#include "kern/Transforms/Gang.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
@@ -18,7 +19,6 @@ using namespace kern;
 
 namespace {
 
-constexpr int64_t kCacheLine = 64;
 constexpr int64_t kBytesAhead = 4096;
 constexpr int64_t kThreadsAhead = 64;
 /// The least sizes, in bytes, of an array that is prefetched in order, of one that is prefetched at random, and of one
@@ -93,9 +93,11 @@ public:
     SmallVector<Access> filled;
     SmallVector<Access> streams;
     SmallVector<Access> scattered;
+    // Streaming stores could pass one that releases them.
+    bool mayStream = hasGangs && !holds<FenceOp, MemAtomicOp>(kernel);
     kernel.walk([&](Operation *op) {
       std::optional<Access> access = denseAccess(op);
-      if (access && hasGangs && isFilled(*access) && filled.size() < kMostStreamingStores)
+      if (access && mayStream && isFilled(*access) && filled.size() < kMostStreamingStores)
         filled.push_back(*access);
       if (access && hasGangs && isStream(*access))
         streams.push_back(*access);
@@ -238,7 +240,8 @@ private:
       return false;
     if (auto load = dyn_cast<MemLoadOp>(op))
       return denseAccess(op) && !lanes.isVarying(load.getOffset()) && isForeseeable(load.getOffset(), seen);
-    return isPure(op) && all_of(op->getOperands(), [&](Value operand) { return isForeseeable(operand, seen); });
+    return (isSpeculable(op) || isa<arith::RemUIOp>(op)) &&
+           all_of(op->getOperands(), [&](Value operand) { return isForeseeable(operand, seen); });
   }
 
   /// That value for a later thread, which may not exist. So each load has a guard, and the builder stays within it.
@@ -257,6 +260,11 @@ private:
       Value end = arith::SubIOp::create(builder, bytesOf(cast<BlockArgument>(load.getRoot())), spare);
       end = arith::MaxSIOp::create(builder, end, number(0));
       enterIf(arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, later.lookup(load.getOffset()), end));
+    }
+    if (auto rest = dyn_cast<arith::RemUIOp>(op)) {
+      Value one = arith::ConstantIntOp::create(builder, rest.getType(), 1);
+      return arith::RemUIOp::create(builder, later.lookup(rest.getLhs()),
+                                    arith::MaxUIOp::create(builder, later.lookup(rest.getRhs()), one));
     }
     return builder.clone(*op, later)->getResult(0);
   }

@@ -1,12 +1,11 @@
 #include "Frame.h"
 
+#include "kern/Transforms/Gang.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 
 namespace kern {
-
-static constexpr int64_t kCacheLine = 64;
 
 Value Frame::number(int64_t value, Type type) {
   type = type ? type : lane.getType();

@@ -1,5 +1,6 @@
 #include "Pieces.h"
 
+#include "kern/Analysis/Flow.h"
 #include "kern/Dialect/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -125,15 +126,12 @@ private:
     piece.walk([&](Block *block) { blocks.insert(block); });
     SmallVector<Value> inputs;
     IRMapping inside;
-    SmallVector<Value> stream;
     builder.setInsertionPointToStart(body);
     piece.walk([&](Operation *op) {
       for (OpOperand &operand : op->getOpOperands()) {
         Value value = operand.get();
         if (blocks.contains(value.getParentBlock()))
           continue;
-        if (isa<MemTrapOp>(op) && operand.getOperandNumber() == stream.size() && stream.size() < 2)
-          stream.push_back(value);
         if (Operation *source = value.getDefiningOp(); !inside.contains(value) && source && isMadeAnywhere(source)) {
           builder.clone(*source, inside);
         } else if (!inside.contains(value)) {
@@ -156,9 +154,11 @@ private:
     auto call = func::CallOp::create(caller, loc, piece, inputs);
     for (auto [output, result] : zip_equal(outputs, call.getResults()))
       output.replaceUsesWithIf(result, isOutside);
-    if (!stream.empty()) {
+    if (holds<MemTrapOp>(piece)) {
       OpBuilder ended = scf::IfOp::create(caller, loc, call.getResults().back(), true).getElseBodyBuilder();
-      MemTrapOp::create(ended, loc, stream[0], stream[1], ValueRange());
+      // A trap without words reads no root.
+      Value none = UndefinedOp::create(ended, loc, RootType::get(loc.getContext(), Space::Global));
+      MemTrapOp::create(ended, loc, none, none, ValueRange());
     }
   }
 

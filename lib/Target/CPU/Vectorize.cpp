@@ -150,7 +150,7 @@ static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
   ThreadBody body(kernel);
   GangShape shape = layout ? shapeOf(layout->warpSize, 4, target) : chooseShape(kernel, body.lanes(), target);
   // The gangs of an index kernel follow each other, so together they write whole lines wherever they start.
-  shape.streamingAlignment = layout ? 64 : 16;
+  shape.streamingAlignment = layout ? kCacheLine : 16;
   kernel->setAttr(low::kWidth, builder.getI64IntegerAttr(runsSingly ? 1 : shape.width));
 
   auto constant = [&](int64_t number) -> Value { return arith::ConstantIntOp::create(builder, loc, number, 64); };

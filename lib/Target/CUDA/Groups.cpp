@@ -2,6 +2,7 @@
 #include "Groups.h"
 
 #include "kern/Analysis/Agreement.h"
+#include "kern/Analysis/Flow.h"
 #include "kern/Analysis/Ranges.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
@@ -50,8 +51,7 @@ private:
   }
 
   Doubt visit(Operation *op, Doubt doubt) {
-    auto findTrap = [](MemTrapOp) { return WalkResult::interrupt(); };
-    if (isa<MemTrapOp, LoopLikeOpInterface>(op) && op->walk(findTrap).wasInterrupted())
+    if (isa<MemTrapOp, LoopLikeOpInterface>(op) && holds<MemTrapOp>(op))
       doubt = {.warp = true, .group = true};
     else if (!isa<scf::IfOp>(op))
       doubt = countBefore(op, doubt);

@@ -8,6 +8,7 @@
 #include "Guard.h"
 #include "kern/ABI/Launch.h"
 #include "kern/Analysis/Agreement.h"
+#include "kern/Analysis/Flow.h"
 #include "kern/Transforms/Loops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -17,9 +18,7 @@ using IntegerTest = arith::CmpIPredicate;
 
 namespace kern::portable {
 
-static bool mayFail(Operation *op) {
-  return op->walk([](MemTrapOp) { return WalkResult::interrupt(); }).wasInterrupted();
-}
+static bool mayFail(Operation *op) { return holds<MemTrapOp>(op); }
 
 /// Leaves a trap that only ends the thread.
 static void spellOutReport(MemTrapOp trap) {

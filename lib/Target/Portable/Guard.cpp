@@ -1,5 +1,6 @@
 #include "Guard.h"
 
+#include "kern/Analysis/Flow.h"
 #include "kern/Dialect/Ops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -10,7 +11,7 @@ void kern::portable::guard(ImplicitLocOpBuilder &builder, ArrayRef<Operation *> 
   scf::IfOp bare;
   for (Operation *op : ops) {
     auto isInside = [&](Value operand) { return bare && operand.getParentBlock() == bare.thenBlock(); };
-    if (isa<MemLocalOp>(op) || (op->getNumRegions() == 0 && isPure(op) && none_of(op->getOperands(), isInside))) {
+    if (isa<MemLocalOp>(op) || (isSpeculable(op) && none_of(op->getOperands(), isInside))) {
       if (bare)
         op->moveBefore(bare);
       continue;

@@ -126,7 +126,7 @@ void Widener::emitStreaming(const Place &place, Value vector) {
     Value isAligned = make<arith::CmpIOp>(arith::CmpIPredicate::eq, rest, integer(0, word));
     return choose(isAligned, [&] { return store(bytes, true); }, otherwise);
   };
-  int64_t line = std::min<int64_t>(64, size);
+  int64_t line = std::min(kCacheLine, size);
   streamIfAligned(line, [&] {
     auto plain = [&] { return store(place.alignment, false); };
     return shape.streamingAlignment < line ? streamIfAligned(shape.streamingAlignment, plain) : plain();
@@ -225,9 +225,8 @@ void Widener::emitLoad(MemLoadOp op) {
   mapping[op] = loaded;
 }
 
-/// One for each line that the lanes name. The gang at the end of a row does without.
+/// One for each line that the lanes name. A gang that is known to be partial does without.
 void Widener::emitPrefetch(Value root, Value offset, bool soon) {
-  constexpr uint64_t kCacheLine = 64;
   auto prefetch = [&](Value number) {
     auto op = MemPrefetchOp::create(builder, loc, lane(root, number), lane(offset, number));
     if (soon)

@@ -67,10 +67,8 @@ Value Widener::mayHold(Value condition) {
 /// guard on the index, as at the border of a grid, is the common case.
 bool Widener::isCoherent(scf::IfOp op) {
   constexpr int64_t kMostCostToCopy = 120;
-  if (mask || !mayBeFull || hasLoops(op) || costOf(op) > kMostCostToCopy)
-    return false;
-  auto visit = [](Operation *inner) { return isa<MemLoadOp>(inner) ? WalkResult::interrupt() : WalkResult::advance(); };
-  return op.getThenRegion().walk(visit).wasInterrupted();
+  return !mask && mayBeFull && !hasLoops(op) && costOf(op) <= kMostCostToCopy &&
+         any_of(*op.thenBlock(), [](Operation &inner) { return holds<MemLoadOp>(&inner); });
 }
 
 /// A scalar that is true only if every lane meets `condition`. A bound on a linear value is tested at the two end

@@ -91,7 +91,6 @@ void ThreadBody::emitGang(OpBuilder &builder, const GangShape &shape, ValueRange
     auto local = dyn_cast<MemLocalOp>(op);
     if (!local || gangLocals.contains(local))
       continue;
-    constexpr uint64_t kCacheLine = 64;
     OpBuilder top(local);
     gangLocals[local] =
         MemLocalOp::create(top, local.getLoc(), local.getType(), local.getSize() * shape.width, kCacheLine);

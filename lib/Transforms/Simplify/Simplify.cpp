@@ -243,7 +243,7 @@ private:
       }
       visit(region.front());
       for (Operation &op : make_early_inc_range(region.front().without_terminator())) {
-        if (op.getNumRegions() == 0 && !op.use_empty() && isPure(&op) && all_of(op.getOperands(), isOutside)) {
+        if (!op.use_empty() && isSpeculable(&op) && all_of(op.getOperands(), isOutside)) {
           op.moveBefore(loop);
           visit(&op);
         }

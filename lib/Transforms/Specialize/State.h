@@ -5,7 +5,8 @@
 namespace kern {
 
 /// A vector of Abstracts whose copies share the pages that neither has changed. So a branch takes time for the
-/// variables that it uses, and little for the others. A reference to an element is good until the next copy is made.
+/// variables that it uses, and little for the others. A reference to an element is good until the next copy, clear or
+/// move.
 class State {
 public:
   static constexpr size_t kPage = 16;

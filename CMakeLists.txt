@@ -34,6 +34,7 @@ if(KERN_BUILD_COMPILER)
 endif()
 
 add_subdirectory(lib)
+include(utils/cmake/Terms.cmake)
 if(KERN_BUILD_COMPILER)
   add_subdirectory(tools)
   if(KERN_BUILD_PYTHON)

@@ -18,6 +18,20 @@ std::string sealArtifact(std::span<const uint8_t> module) {
   return {reinterpret_cast<const char *>(builder.GetBufferPointer()), builder.GetSize()};
 }
 
+/// FlatBuffers' verifier looks only at the alignment of a list's length.
+static bool hasAlignedLists(const format::Module &module) {
+  auto isAligned = [](const flatbuffers::Vector<int64_t> *list) {
+    return flatbuffers::VectorLength(list) == 0 || reinterpret_cast<uintptr_t>(list->Data()) % sizeof(int64_t) == 0;
+  };
+  bool all = true;
+  for (const format::Entry *entry : *module.entries()) {
+    all &= isAligned(entry->group_shape());
+    for (const format::Parameter *parameter : *entry->parameters())
+      all &= isAligned(parameter->extents()) && isAligned(parameter->strides());
+  }
+  return all;
+}
+
 const format::Module *openArtifact(std::span<const uint8_t> bytes, std::string &error) {
   auto refuse = [&](std::string reason) {
     error = std::move(reason);
@@ -39,7 +53,8 @@ const format::Module *openArtifact(std::span<const uint8_t> bytes, std::string &
   if (XXH3_64bits(body->data(), body->size()) != artifact->checksum())
     return refuse("the artifact is damaged: its checksum does not match");
   flatbuffers::Verifier contents(body->data(), body->size());
-  if (reinterpret_cast<uintptr_t>(body->data()) % 8 != 0 || !contents.VerifyBuffer<format::Module>(nullptr))
+  if (reinterpret_cast<uintptr_t>(body->data()) % 8 != 0 || !contents.VerifyBuffer<format::Module>(nullptr) ||
+      !hasAlignedLists(*flatbuffers::GetRoot<format::Module>(body->data())))
     return refuse("the artifact is damaged: its contents are malformed");
   const auto *module = flatbuffers::GetRoot<format::Module>(body->data());
   if (strverscmp(module->compiler_version()->c_str(), KERN_VERSION) > 0)

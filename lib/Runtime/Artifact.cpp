@@ -32,7 +32,7 @@ void require(bool condition, const Parts &...reason) {
 std::array<int64_t, kMaxViewRank> readAxes(const flatbuffers::Vector<int64_t> *list, int64_t any) {
   std::array<int64_t, kMaxViewRank> values{};
   values.fill(any);
-  if (list) // The verifier does not check that the elements are aligned.
+  if (list)
     std::memcpy(values.data(), list->Data(), list->size() * sizeof(int64_t));
   return values;
 }

@@ -65,6 +65,19 @@ TEST(Artifact, RefusesEveryTruncationAndEveryChangedByteOfItsBody) {
   }
 }
 
+TEST(Artifact, RefusesAListThatIsNotAligned) {
+  Spec spec = example();
+  spec.parameters[1].extents = {1, 1};
+  std::string bytes = spec.build();
+  const auto *sealed = format::GetArtifact(bytes.data())->body();
+  std::vector<uint8_t> body(sealed->begin(), sealed->end());
+  const auto *parameter = flatbuffers::GetRoot<format::Module>(body.data())->entries()->Get(0)->parameters()->Get(1);
+  // Four bytes on, the first extent reads as the length of a list.
+  body[reinterpret_cast<const flatbuffers::Table *>(parameter)->GetAddressOf(format::Parameter::VT_EXTENTS) -
+       body.data()] += 4;
+  EXPECT_TRUE(failsWith(open(sealArtifact(body)), KERN_ERROR_ARTIFACT, "malformed"));
+}
+
 TEST(Artifact, NamesBothVersions) {
   flatbuffers::FlatBufferBuilder builder;
   std::vector<uint8_t> body(8);

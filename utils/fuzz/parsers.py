@@ -87,6 +87,13 @@ def write_dictionary() -> Path:
     return path
 
 
+def is_upstreams(command: list[str], crash: Path) -> bool:
+    """Whether the input fails in MLIR's reader, with none of kern's code on the stack."""
+    whole_stacks = os.environ | {"ASAN_OPTIONS": "fast_unwind_on_malloc=0"}
+    report = subprocess.run([*command, crash], capture_output=True, env=whole_stacks).stderr
+    return b"readBytecodeFile" in report and not re.search(rb"#\d+ .*/(lib/[A-Z]|include/kern/)", report)
+
+
 def fuzz(name: str, seconds: int, dictionary: Path) -> bool:
     corpus, log = FOLDER / name, FOLDER / f"{name}.log"
     corpus.mkdir(exist_ok=True)
@@ -96,12 +103,14 @@ def fuzz(name: str, seconds: int, dictionary: Path) -> bool:
     command = [f"{ROOT}/build/sanitize/bin/kern-fuzz", f"--parser={name}", str(corpus), f"-artifact_prefix={corpus}-"]
     command += [f"-max_total_time={seconds}", f"-max_len={MOST_BYTES}", "-timeout=60", "-print_final_stats=1"]
     command += [f"-dict={dictionary}"] * (name in ("syntax", "bytecode", "compiler"))
-    # MLIR's reader trusts the counts in a file. Files that make it run long or take much memory are passed over.
-    passed_over = (70, 71) if name == "bytecode" else ()
-    command += ["-fork=1", "-timeout=2", "-malloc_limit_mb=256"] * bool(passed_over)
+    # MLIR's reader trusts the counts in a file, so that run goes on after a fault, and the faults are sorted later.
+    command += ["-fork=1", "-ignore_crashes=1", "-timeout=2", "-malloc_limit_mb=256"] * (name == "bytecode")
     with log.open("wb") as file:
         status = subprocess.run(command, stderr=file).returncode
-    if status not in (0, *passed_over):
+    if name == "bytecode":
+        faults = [path for path in FOLDER.glob("bytecode-crash-*") if not is_upstreams(command[:2], path)]
+        status, log = len(faults), next(iter(faults), log)
+    if status != 0:
         print(f"{name}: a fault; see {log}", flush=True)
         return False
     inputs, edges = re.findall(rb"#(\d+)\W.*?cov: (\d+)", log.read_bytes())[-1]

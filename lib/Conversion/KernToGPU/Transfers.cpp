@@ -1,6 +1,8 @@
 // --convert-kern-to-gpu: atomics, and the accesses that move a window or act early.
 #include "Flattener.h"
 
+#include "kern/Transforms/Choice.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -69,16 +71,7 @@ Flattener::Values Flattener::ifAligned(ValueRange windows, int64_t chunk, functi
     holds = make<arith::AndIOp>(holds, test(IntegerTest::eq, make<arith::AndIOp>(start, word(chunk - 1)), 0));
     holds = make<arith::AndIOp>(holds, test(IntegerTest::eq, view.strides[0], sizeOf(type.getElementType())));
   }
-  auto side = [&](function_ref<Values()> body) {
-    return [this, body](OpBuilder &inner, Location at) {
-      OpBuilder::InsertionGuard guard(builder);
-      builder.restoreInsertionPoint(inner.saveInsertionPoint());
-      Values results = body();
-      scf::YieldOp::create(builder, at, results);
-    };
-  };
-  OpBuilder outer = builder;
-  return scf::IfOp::create(outer, loc, holds, side(wide), side(plain)).getResults();
+  return emitChoice<Values>(builder, loc, holds, wide, plain);
 }
 
 Flattener::Values Flattener::loadEach(Value window) {

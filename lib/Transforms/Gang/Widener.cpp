@@ -2,6 +2,7 @@
 
 #include "kern/Analysis/Flow.h"
 #include "kern/Dialect/LowLevel.h"
+#include "kern/Transforms/Choice.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -145,16 +146,7 @@ Value Widener::wordOf(Value lanes) {
 Value Widener::firstRunningLane() { return builder.createOrFold<math::CountTrailingZerosOp>(loc, wordOf(mask)); }
 
 Widener::Values Widener::choose(Value condition, function_ref<Values()> ifTrue, function_ref<Values()> ifFalse) {
-  auto side = [&](function_ref<Values()> body) {
-    return [this, body](OpBuilder &inner, Location at) {
-      OpBuilder::InsertionGuard guard(builder);
-      builder.restoreInsertionPoint(inner.saveInsertionPoint());
-      Values results = body();
-      scf::YieldOp::create(builder, at, results);
-    };
-  };
-  OpBuilder outer = builder;
-  return scf::IfOp::create(outer, loc, condition, side(ifTrue), side(ifFalse)).getResults();
+  return emitChoice<Values>(builder, loc, condition, ifTrue, ifFalse);
 }
 
 Widener::Values Widener::forEachLane(TypeRange types, function_ref<Values(Value)> body, bool unrolled) {

@@ -280,7 +280,7 @@ private:
   mlir::LogicalResult verifyEmitted(mlir::Operation *op);
   Result foreign(mlir::Operation *op, mlir::ValueRange arguments, mlir::Value typeValue);
 
-  // ControlFlow.cpp
+  // ControlFlow.cpp and Loops.cpp
   //
   // `break`, `continue` and `return` become flags. Each kind of exit keeps its own copy of the variables, so that a
   // path that has left does not widen the types of those that go on. The state is the fields below, then the three

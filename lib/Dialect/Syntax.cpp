@@ -337,8 +337,10 @@ void printLiteral(AsmPrinter &printer, Attribute value) {
 bool isLiteral(Attribute value) {
   if (auto integer = dyn_cast<IntegerAttr>(value))
     return isBool(integer.getType()) || integer.getType().isSignlessInteger(kWeakBits);
+  // The text has no way to spell a NaN's payload.
   if (auto real = dyn_cast<FloatAttr>(value))
-    return real.getType().isF64();
+    return real.getType().isF64() &&
+           (!real.getValue().isNaN() || abs(real.getValue()).bitwiseIsEqual(APFloat::getQNaN(APFloat::IEEEdouble())));
   if (auto type = dyn_cast<TypeAttr>(value))
     return isValueType(type.getValue()) || isa<WeakType>(type.getValue());
   return isa<UnitAttr, StringAttr, FlatSymbolRefAttr>(value);

@@ -87,11 +87,12 @@ def write_dictionary() -> Path:
     return path
 
 
-def is_upstreams(command: list[str], crash: Path) -> bool:
-    """Whether the input fails in MLIR's reader, with none of kern's code on the stack."""
+def is_ours(command: list[str], crash: Path) -> bool:
+    """Whether the input still fails, and in kern's code, other than where that asks MLIR to read an attribute."""
     whole_stacks = os.environ | {"ASAN_OPTIONS": "fast_unwind_on_malloc=0"}
     report = subprocess.run([*command, crash], capture_output=True, env=whole_stacks).stderr
-    return b"readBytecodeFile" in report and not re.search(rb"#\d+ .*/(lib/[A-Z]|include/kern/)", report)
+    innermost = re.search(rb"#\d+ .*/(lib/[A-Z]|include/kern/).*|^Fault: ", report, re.MULTILINE)
+    return innermost is not None and b"readNamedAttributes" not in innermost[0]
 
 
 def fuzz(name: str, seconds: int, dictionary: Path) -> bool:
@@ -108,7 +109,7 @@ def fuzz(name: str, seconds: int, dictionary: Path) -> bool:
     with log.open("wb") as file:
         status = subprocess.run(command, stderr=file).returncode
     if name == "bytecode":
-        faults = [path for path in FOLDER.glob("bytecode-crash-*") if not is_upstreams(command[:2], path)]
+        faults = [path for path in FOLDER.glob("bytecode-crash-*") if is_ours(command[:2], path)]
         status, log = len(faults), next(iter(faults), log)
     if status != 0:
         print(f"{name}: a fault; see {log}", flush=True)

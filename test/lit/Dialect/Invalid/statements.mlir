@@ -6,6 +6,13 @@ kern.func @f() {
 }
 
 // -----
+
+kern.func @f() {
+  // expected-error @below {{cannot hold 0xFFF0000000004000 : f64}}
+  %c = "kern.literal"() <{value = 0xFFF0000000004000 : f64}> : () -> !kern.auto
+}
+
+// -----
 kern.func @f() {
   // expected-error @below {{an integer literal has at most 255 bits}}
   %c = kern.literal 0x8000000000000000000000000000000000000000000000000000000000000000

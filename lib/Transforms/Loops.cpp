@@ -3,6 +3,7 @@
 #include "kern/Analysis/Agreement.h"
 #include "kern/Analysis/Flow.h"
 #include "kern/Analysis/Ranges.h"
+#include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -75,6 +76,7 @@ void kern::hoistCounterChecks(scf::ForOp loop) {
   Value end = loop.getUpperBound();
   Value farthest = RangeAnalysis().of(first).low < 0 ? arith::MaxUIOp::create(builder, first, end) : end;
   auto outside = scf::IfOp::create(builder, arith::CmpIOp::create(builder, ugt, farthest, least));
+  outside->setAttr(low::kRare, builder.getUnitAttr());
   // This copy fails, unless it makes no turn.
   outside.getThenBodyBuilder().clone(*loop);
   for (Operation *check : make_first_range(checks))

@@ -101,3 +101,16 @@ def test_stores_that_an_atomic_releases_are_not_streamed():
         kern.atomic.store(flags, i, 1, order="release")
 
     assert "movnt" not in assembly(publish, np.zeros(1, "f4"), np.zeros(1, "i4"))
+
+
+@pytest.mark.parametrize("gap", [1, 2])
+def test_rows_of_a_sparse_matrix(gap):
+    @kern.kernel
+    def run(row, starts, places, x, out):
+        for k in range(starts[row], starts[row + gap]):
+            out[row] += x[places[k]]
+
+    places, x = at_end_of_memory(np.arange(3 * MIB, dtype="i4") % 100), np.arange(100)
+    starts = at_end_of_memory(len(places) - np.arange(0, 2000, 10, dtype="i4")[::-1])
+    run[len(starts) - gap](starts, places, x, out := np.zeros(len(starts) - gap, "i8"))
+    assert out.tolist() == [places[first:end].sum() for first, end in zip(starts, starts[gap:])]

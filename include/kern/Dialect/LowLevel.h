@@ -38,17 +38,21 @@ inline constexpr llvm::StringLiteral kWarpSize = "kern.low.warp_size";
 
 // On an argument of a gpu.func.
 /// Its position among the stream's words, the words of all the kernel's parameters, and the extents of the launch.
-/// Unused words have no argument.
+/// Unused words lose their arguments when the index space is mapped.
 inline constexpr llvm::StringLiteral kWord = "kern.low.word";
 /// The greatest value that it may have; the least is then 0.
 inline constexpr llvm::StringLiteral kLimit = "kern.low.limit";
 /// A power of two that divides it, or the address of a root.
 inline constexpr llvm::StringLiteral kMultiple = "kern.low.multiple";
-/// The root of an array without gaps. Two numbers: how many extents follow it as arguments, and the bytes that their
-/// product counts.
+/// The root of an array without gaps. Two numbers: how many extents follow it as arguments until then, and the bytes
+/// that their product counts.
 inline constexpr llvm::StringLiteral kDense = "kern.low.dense";
 /// The kernel stores through this root.
 inline constexpr llvm::StringLiteral kWritten = "kern.low.written";
+
+// On an scf.if.
+/// Its condition hardly ever holds.
+inline constexpr llvm::StringLiteral kRare = "kern.low.rare";
 
 // On a kern.mem.prefetch.
 /// The line is wanted so soon that it should go to the first level of cache.

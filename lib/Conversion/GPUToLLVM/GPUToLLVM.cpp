@@ -279,8 +279,13 @@ static void lowerToBranches(Operation *gpuModule) {
       ops.push_back(op);
   });
   PatternRewriter rewriter(gpuModule->getContext());
-  for (Operation *op : ops)
-    (void)applicator.matchAndRewrite(op, rewriter); // The full conversion reports an op that is left.
+  for (Operation *op : ops) {
+    Block *before = op->getBlock();
+    bool isRare = op->hasAttr(low::kRare);
+    // The full conversion reports an op that is left.
+    if (succeeded(applicator.matchAndRewrite(op, rewriter)) && isRare)
+      cast<cf::CondBranchOp>(before->getTerminator()).setBranchWeights(ArrayRef<int32_t>{1, 1000});
+  }
 }
 
 /// Makes each block that holds a trap return right after it, with zeros if its function has results.

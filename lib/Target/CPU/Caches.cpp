@@ -106,6 +106,7 @@ public:
         scattered.push_back(*access);
     });
     scattered = leadersOf(scattered, 4);
+    erase_if(scattered, [&](const Access &access) { return prefetchRows(access); });
     for (ArrayRef<Access> left = scattered; !left.empty();) {
       auto together = left.take_while([&](const Access &a) { return outermostAround(a) == outermostAround(left[0]); });
       prefetchForLaterThread(together);
@@ -267,6 +268,48 @@ private:
                                     arith::MaxUIOp::create(builder, later.lookup(rest.getRhs()), one));
     }
     return builder.clone(*op, later)->getResult(0);
+  }
+
+  /// Whether a thread's loop ends where the next thread's starts, as `range(starts[i], starts[i + 1])` does.
+  bool adjoins(scf::ForOp loop) {
+    auto sourceOf = [&](Value bound) {
+      auto extension = bound.getDefiningOp<arith::ExtSIOp>();
+      auto load = (extension ? extension.getIn() : bound).getDefiningOp<MemLoadOp>();
+      return load && lanes.strideOf(load.getOffset()) > 0 ? denseAccess(load) : std::nullopt;
+    };
+    std::optional<Access> first = sourceOf(loop.getLowerBound());
+    std::optional<Access> end = sourceOf(loop.getUpperBound());
+    return first && end && Pattern(*first).form == Pattern(*end).form;
+  }
+
+  /// Null unless arithmetic alone gives it.
+  Value inFirstTurn(Value value, scf::ForOp loop) {
+    if (value == loop.getInductionVar())
+      return loop.getLowerBound();
+    Operation *op = value.getDefiningOp();
+    if (loop.isDefinedOutsideOfLoop(value) || !op || !isSpeculable(op))
+      return loop.isDefinedOutsideOfLoop(value) ? value : Value();
+    IRMapping first;
+    for (Value operand : op->getOperands()) {
+      Value own = inFirstTurn(operand, loop);
+      if (!own)
+        return {};
+      first.map(operand, own);
+    }
+    return builder.clone(*op, first)->getResult(0);
+  }
+
+  /// Rows that adjoin are one stream, so no later thread's index is needed. False if these do not.
+  bool prefetchRows(const Access &access) {
+    auto loop = dyn_cast_if_present<scf::ForOp>(loopAround(access.op));
+    if (!loop || !adjoins(loop))
+      return false;
+    builder.setInsertionPoint(loop);
+    builder.setLoc(access.op->getLoc());
+    Value offset = inFirstTurn(access.offset, loop);
+    if (offset)
+      prefetch(access.root, offset, kBytesAhead);
+    return offset != nullptr;
   }
 
   /// The accesses lie within one op of the kernel's body.

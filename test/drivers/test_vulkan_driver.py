@@ -408,6 +408,8 @@ def test_copies_through_staging_and_from_pinned_memory(vulkan, size, pinned):
     source[:] = np.random.default_rng(size).integers(1, 256, size + 1, u8)
     memory[3:-2].copy_from(source[1:])
     memory.copy_to(back[2:-1])
+    if pinned:
+        vulkan.synchronize()
     assert_array_equal(back, np.pad(source[1:], (5, 3)))
 
 

@@ -82,14 +82,15 @@ def suspects(name: str, evaluate: Evaluate, step: int, flushes: bool, folder: st
 
 
 @functools.lru_cache(len(FLOATS))
-def samples(name: str, dtype: Any, count: int) -> tuple[tuple[Array, ...], Array]:
+def samples(name: str, letter: str, count: int) -> tuple[tuple[Array, ...], Array]:
+    dtype = np.dtype(letter).type
     arguments = pairs_with_powers(dtype, count // 5) if name in BINARY else (whole_range(dtype, count),)
     return arguments, reference(name, *arguments)
 
 
 def worst_error(name: str, device: str, dtype: Float, options: argparse.Namespace, folder: str) -> float:
     flushes = not device.startswith("x86") and not kern.device(device).supports("subnormals")
-    evaluate, trials = evaluator(name, device, dtype, folder), [samples(name, dtype, options.samples)]
+    evaluate, trials = evaluator(name, device, dtype, folder), [samples(name, np.dtype(dtype).char, options.samples)]
     if dtype is np.float32 and name in UNARY:
         step = options.step or (1 if device == "cpu" else 101)
         x = np.concatenate([*suspects(name, evaluate, step, flushes, folder)])

@@ -86,7 +86,7 @@ SmallVector<Access> leadersOf(ArrayRef<Access> accesses, size_t most) {
 
 class Guide {
 public:
-  Guide(gpu::GPUFuncOp kernel, std::optional<GroupLayout> layout, bool hasGangs)
+  Guide(gpu::GPUFuncOp kernel, const std::optional<GroupLayout> &layout, bool hasGangs)
       : kernel(kernel), layout(layout), hasGangs(hasGangs), lanes(kernel), builder(kernel.getLoc(), kernel) {}
 
   void run() {
@@ -339,6 +339,6 @@ private:
 
 } // namespace
 
-void kern::guideCaches(gpu::GPUFuncOp kernel, std::optional<GroupLayout> layout, bool hasGangs) {
+void kern::guideCaches(gpu::GPUFuncOp kernel, const std::optional<GroupLayout> &layout, bool hasGangs) {
   Guide(kernel, layout, hasGangs).run();
 }

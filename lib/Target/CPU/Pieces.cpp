@@ -35,7 +35,8 @@ public:
         for (Block &inner : region)
           size += cut(inner);
       total += size;
-      if ((rest += size) >= kPiece) {
+      rest += size;
+      if (rest >= kPiece) {
         ends.push_back(&op);
         rest = 0;
       }

@@ -1,6 +1,7 @@
 #include "Vectorize.h"
 
 #include "Caches.h"
+#include "CarriedLoads.h"
 #include "Sentinels.h"
 #include "SplitAtBarriers.h"
 #include "kern/Analysis/Flow.h"
@@ -164,8 +165,11 @@ static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
   for (unsigned dimension = body.rank() - 1; dimension > 0; --dimension)
     enterLoop(dimension, body.boxEnd(dimension), 1);
   if (runsSingly) {
-    enterLoop(0, body.boxEnd(0), 1);
-    return isGang ? body.emitGang(builder, shape, index) : body.emitThread(builder, index);
+    scf::ForOp threads = enterLoop(0, body.boxEnd(0), 1);
+    isGang ? body.emitGang(builder, shape, index) : body.emitThread(builder, index);
+    if (!layout && kernel->hasAttr(low::kFast))
+      carryLoadToNextThread(threads);
+    return;
   }
   auto remaining = [&] { return arith::SubIOp::create(builder, loc, body.boxEnd(0), index[0]); };
 

@@ -30,6 +30,8 @@ TargetDescription describeCpu(unsigned level) {
                                         "prefetch", "prefetch_anywhere"}};
   if (level >= 3)
     target.features.emplace_back("fma");
+  if (level >= 4)
+    target.features.emplace_back("ldexp");
   return target;
 }
 
@@ -123,6 +125,7 @@ std::optional<TargetDescription> describeDebug(std::string_view imitated) {
   target->kind = "debug";
   target->architecture = imitated.empty() ? "debug" : "debug:" + target->architecture;
   std::erase(target->features, "inline_ptx");
+  std::erase(target->features, "ldexp");
   // By itself it runs whatever fits a CPU, in the warps of a GPU.
   if (imitated.empty()) {
     target->minWarpSize = target->warpSize = 32;

@@ -15,7 +15,7 @@ from floats import (
 )
 
 import kern
-from kern import f32
+from kern import f32, i32
 
 LN_2 = 0.6931471805599453
 LOG2_E = 1.4426950408889634
@@ -43,6 +43,10 @@ def small_exp(r):
 
 def scale(x, n):
     """x * 2^k, where n is k plus twice the bias. Two factors reach the subnormals and infinity, and round once."""
+    if kern.supports("ldexp"):
+        # These are the low 32 bits of the number that `nearest` adds.
+        k = i32(n) - (0x4B400000 if isinstance(x, f32) else 0) - 2 * exponent_bias(x)
+        return kern.extern("ldexp", kern.typeof(x), x, k)
     half = n >> 1
     return x * from_bits(half << fraction_width(x)) * from_bits((n - half) << fraction_width(x))
 

@@ -1,6 +1,7 @@
 // The low-level form to the llvm dialect, for the CPU and CUDA: upstream's patterns, and ours for kern's ops.
 #include "kern/ABI/Launch.h"
 #include "kern/Conversion/Passes.h"
+#include "kern/Dialect/Ldexp.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
 
@@ -142,6 +143,10 @@ public:
   }
 
   Value lower(ExternOp op, ExternOp::Adaptor operands, Rewriter &rewriter) {
+    if (isLdexp(op))
+      return LLVM::CallIntrinsicOp::create(rewriter, op.getLoc(), op.getType(), rewriter.getStringAttr("llvm.ldexp"),
+                                           operands.getArguments())
+          .getResult(0);
     auto type = LLVM::LLVMFunctionType::get(op.getType(), to_vector(op.getArguments().getTypes()));
     LLVM::LLVMFuncOp &callee = externs[op.getSymbolAttr()];
     if (!callee) {

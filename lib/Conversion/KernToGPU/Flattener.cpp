@@ -3,6 +3,7 @@
 
 #include "kern/Analysis/Flow.h"
 #include "kern/Conversion/Passes.h"
+#include "kern/Dialect/Ldexp.h"
 #include "kern/Dialect/LowLevel.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -135,7 +136,7 @@ LogicalResult Flattener::convertOp(Operation *op) {
     gives(result);
     return success();
   }
-  if (isa<AsmOp, ExternOp>(op) && !target.supports("inline_ptx"))
+  if (isa<AsmOp, ExternOp>(op) && !target.supports(isLdexp(op) ? "ldexp" : "inline_ptx"))
     return op->emitError() << op->getName() << " is for CUDA, but the target is " << target.architecture
                            << "; use it in a remap rule that holds for cuda alone";
 

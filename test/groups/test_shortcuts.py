@@ -129,3 +129,24 @@ def test_a_remainder_stays_behind_what_rules_out_zero(dev, dtype):
     for count, want in [(0, [0, 0]), (3, [6, 8])]:
         run[2](out := np.zeros(2, dtype), dtype(5), dtype(count))
         assert out.tolist() == want
+
+
+@pytest.mark.parametrize("turns", [0, 1, 4])
+@pytest.mark.parametrize("leaves", [False, True])
+def test_a_loop_whose_threads_start_together(dev, turns, leaves):
+    def walk(i, x, turns):
+        place, total = 1, 0
+        for _ in range(turns + i % 2):
+            for e in x:
+                total += ((e - place) * (e + place) * 3 + place) % 17 ^ i
+            if leaves and total % 5 == 0:
+                break
+            place = total % 11
+        return total * 100 + place
+
+    @kern.kernel
+    def run(i, x, turns, out):
+        out[i] = walk(i, x, turns)
+
+    run[70](x := np.arange(5), turns, out := np.zeros(70, "i8"))
+    assert out.tolist() == [walk(i, x, turns) for i in range(70)]

@@ -2,6 +2,7 @@
 
 #include "Caches.h"
 #include "CarriedLoads.h"
+#include "FirstTurns.h"
 #include "Sentinels.h"
 #include "SplitAtBarriers.h"
 #include "kern/Analysis/Flow.h"
@@ -144,6 +145,8 @@ static void vectorize(gpu::GPUFuncOp kernel, const TargetDescription &target) {
   kernel.walk(sinkTestsOfSentinel);
   if (kernel->hasAttr(low::kFast) && (isGang || !layout))
     guideCaches(kernel, layout, isGang || !runsSingly);
+  if (kernel->hasAttr(low::kFast) && !runsSingly && hasLoops(kernel))
+    peelFirstTurns(kernel);
   if (isGang)
     splitAtBarriers(kernel, *layout);
   else if (layout)

@@ -10,6 +10,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/AlwaysInliner.h"
@@ -54,6 +55,14 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
   }
 
   Location loc;
+};
+
+/// For very long code. This pass of the CUDA back end compares each address with all before it.
+struct WithoutStrengthReduction : llvm::OptPassGate {
+  [[nodiscard]] bool isEnabled() const override { return true; }
+  [[nodiscard]] bool shouldRunPass(StringRef name, StringRef) const override {
+    return name != "Straight line strength reduction";
+  }
 };
 
 } // namespace
@@ -187,6 +196,10 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
                                      form == CodeForm::Loadable ? target.loadable
                                                                 : llvm::CodeGenFileType::AssemblyFile))
       return emitError(module.getLoc()) << "LLVM cannot emit code for " << target.triple;
+    constexpr unsigned kMostReduced = 4000;
+    static WithoutStrengthReduction gate;
+    if (any_of(*code, [](const llvm::Function &function) { return function.getInstructionCount() > kMostReduced; }))
+      context.setOptPassGate(gate);
     passes.run(*code);
   }
   if (context.getDiagHandlerPtr()->HasErrors)

@@ -1,5 +1,7 @@
 """How compile time grows: each kind of kernel beside one that is a tenth as long, from Python to the target's code."""
 
+import functools
+import gc
 import itertools
 import time
 from collections.abc import Callable, Iterator
@@ -7,7 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 import kern
-from harness import Options, Result
+from harness import Options, Result, race
 
 TARGETS = ("host", "sm_90", "opencl", "vulkan")
 HEAD = """
@@ -49,7 +51,7 @@ KINDS: dict[str, tuple[Callable[[int], list[str]], int]] = {
     "choices": (repeated("v = v * 0.5 if v > {k} else v + 1"), 1000),
     "math": (repeated("v = kern.sin(v + {k})"), 1000),
     "variables": (variables, 1000),
-    "unrolled": (lambda count: [f"for k in kern.unroll(range({count})):", "    v = v * 0.5 + k"], 60_000),
+    "unrolled": (lambda count: [f"for k in kern.unroll(range({count})):", "    v = v * 0.5 + k"], 20_000),
     "cases": (lambda count: ["if v < 0: v = 1", *repeated("elif v < {k}: v = x[i + {k}]")(count)], 100),
     "nested_branches": (nested("if v > {k}:"), 90),
     "nested_loops": (nested("for k{k} in range(n):"), 20),
@@ -69,6 +71,7 @@ def seconds_to_compile(name: str, count: int, target: str) -> float:
     # The last line differs each time, so that no cache has the kernel.
     lines = [*KINDS[name][0](count), f"y[i] = v + {time.time_ns() % 10**6}.{next(_salts)}"]
     kernel, x = kern.source(head + "".join(f"    {line}\n" for line in lines))["run"], np.zeros(1, np.float32)
+    gc.freeze()  # Python's collector would walk the trees of all earlier kernels.
     start = time.perf_counter()
     kernel.compile(x, x, 1, target=target, **({"group_size": 64} if has_groups else {}))
     return time.perf_counter() - start
@@ -79,5 +82,8 @@ def run(options: Options) -> Iterator[Result]:
         seconds_to_compile("arithmetic", 1, target)
         for name in options.names:
             for count in [10**power for power in options.sizes] or [KINDS[name][1]]:
-                short = min(seconds_to_compile(name, count // 10, target) for _ in range(min(options.rounds, 3)))
-                yield Result(f"{name} {count}", seconds_to_compile(name, count, target), "a tenth of it", short, target)
+                turns = {
+                    size: functools.partial(seconds_to_compile, name, size, target) for size in (count // 10, count)
+                }
+                seconds = race(turns, options.rounds)
+                yield Result(f"{name} {count}", seconds[count], "a tenth of it", seconds[count // 10], target)

@@ -60,9 +60,7 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
 /// For very long code. This pass of the CUDA back end compares each address with all before it.
 struct WithoutStrengthReduction : llvm::OptPassGate {
   [[nodiscard]] bool isEnabled() const override { return true; }
-  [[nodiscard]] bool shouldRunPass(StringRef name, StringRef) const override {
-    return name != "Straight line strength reduction";
-  }
+  [[nodiscard]] bool shouldRunPass(StringRef name, StringRef) const override { return name != "slsr"; }
 };
 
 } // namespace

@@ -23,6 +23,7 @@ SECTIONS = {
     "ProgramOps": "Algorithms and scratch",
     "MemOps": "Memory in the low-level form",
     "SyncOps": "Collectives in the low-level form",
+    "MachineOps": "Instructions in the low-level form",
 }
 PREFACE = """# Ops and passes
 

@@ -53,10 +53,10 @@ const format::Module *openArtifact(std::span<const uint8_t> bytes, std::string &
   if (XXH3_64bits(body->data(), body->size()) != artifact->checksum())
     return refuse("the artifact is damaged: its checksum does not match");
   flatbuffers::Verifier contents(body->data(), body->size());
-  if (reinterpret_cast<uintptr_t>(body->data()) % 8 != 0 || !contents.VerifyBuffer<format::Module>(nullptr) ||
-      !hasAlignedLists(*flatbuffers::GetRoot<format::Module>(body->data())))
+  bool isSound = reinterpret_cast<uintptr_t>(body->data()) % 8 == 0 && contents.VerifyBuffer<format::Module>(nullptr);
+  const auto *module = isSound ? flatbuffers::GetRoot<format::Module>(body->data()) : nullptr;
+  if (!module || !hasAlignedLists(*module))
     return refuse("the artifact is damaged: its contents are malformed");
-  const auto *module = flatbuffers::GetRoot<format::Module>(body->data());
   if (strverscmp(module->compiler_version()->c_str(), KERN_VERSION) > 0)
     return refuse("the artifact was made by kern " + module->compiler_version()->str() +
                   ", but this is kern " KERN_VERSION "; upgrade kern, or compile it again");

@@ -1,5 +1,4 @@
 #include "kern/Analysis/Flow.h"
-#include "kern/Dialect/Ldexp.h"
 
 #include "kern/Dialect/Ops.h"
 
@@ -68,7 +67,7 @@ static int64_t ownCost(Operation *op) {
   if (op->hasTrait<OpTrait::ConstantLike>() || op->hasTrait<OpTrait::IsTerminator>() ||
       isa<UndefinedOp, BitcastOp, ExtentOp, MakeOp, GetOp, arith::BitcastOp>(op))
     return 0;
-  if (isa<ExternOp>(op) && !isLdexp(op))
+  if (isa<ExternOp>(op))
     return 50;
   bool divides = isa<DivOp, FloorDivOp, ModOp, FmodOp, SqrtOp, arith::DivFOp, arith::DivSIOp, arith::DivUIOp,
                      arith::RemSIOp, arith::RemUIOp, math::SqrtOp>(op);

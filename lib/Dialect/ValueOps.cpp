@@ -52,10 +52,7 @@ template <typename Op>
 static LogicalResult verifyForeign(Op op) {
   if (isAuto(op.getType()))
     return op.getTypeValue() ? success() : LogicalResult(op.emitOpError("needs 'to %type' for the type of its result"));
-  auto isPlain = [](Type type) {
-    type = isa<VectorType>(type) ? getElementTypeOrSelf(type) : type;
-    return isNumber(type) || isForeignInteger(type);
-  };
+  auto isPlain = [](Type type) { return isNumber(type) || isForeignInteger(type); };
   if (!isPlain(op.getType()) || !all_of(op->getOperandTypes(), isPlain))
     return op.emitOpError("takes and gives numbers alone");
   return success();

@@ -1,4 +1,4 @@
-"""The hardware's own division and square root. --kern-remap-intrinsics corrects those ops everywhere but in this file.
+"""The hardware's own division, square root and ldexp. --kern-remap-intrinsics replaces those everywhere but here.
 
 Vulkan promises the least: a quotient within 2.5 ulp for a divisor between 2^-126 and 2^126, and a root that is such a
 quotient of 1 and a reciprocal root within 2 ulp. Its f64 may be no better than its f32, so only f32 is asked of it.
@@ -16,6 +16,11 @@ def rough_quotient(x, y):
 
 def rough_root(x):
     return kern.sqrt(x)
+
+
+def native_ldexp(x, y):
+    """Needs the feature `ldexp`."""
+    return kern.ldexp(x, y)
 
 
 def near_quotient(x, y):

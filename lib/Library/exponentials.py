@@ -46,7 +46,7 @@ def scale(x, n):
     if kern.supports("ldexp"):
         # These are the low 32 bits of the number that `nearest` adds.
         k = i32(n) - (0x4B400000 if isinstance(x, f32) else 0) - 2 * exponent_bias(x)
-        return kern.extern("ldexp", kern.typeof(x), x, k)
+        return kern.ldexp(x, k)
     half = n >> 1
     return x * from_bits(half << fraction_width(x)) * from_bits((n - half) << fraction_width(x))
 

@@ -2,6 +2,7 @@
 
 import math
 
+from estimates import native_ldexp
 from floats import bits, exponent_bias, fraction_width, from_bits, least_normal
 
 import kern
@@ -74,6 +75,8 @@ def power_of_2(exponent, like):
 @kern.remap(kern.ldexp)
 def ldexp(x, y):
     """The first product is exact, so a subnormal result is rounded once."""
+    if kern.supports("ldexp"):
+        return native_ldexp(x, y)
     fraction, exponent = frexp(x)
     exponent += i32(max(min(y, 4096), -4096))
     exponent = max(min(exponent, exponent_bias(x) + 64), -exponent_bias(x) - 64)

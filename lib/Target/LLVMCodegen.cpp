@@ -10,7 +10,6 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/AlwaysInliner.h"
@@ -36,31 +35,30 @@ namespace {
 
 /// LLVM's own handler prints, and ends the process on an error.
 struct ErrorForwarder : llvm::DiagnosticHandler {
-  explicit ErrorForwarder(Location loc) : loc(loc) {}
+  explicit ErrorForwarder(Operation *kernels) : kernels(kernels) {}
+
+  [[nodiscard]] Location locationOf(const llvm::Function &function) const {
+    Operation *source = SymbolTable::lookupSymbolIn(kernels, function.getName());
+    return (source ? source : kernels)->getLoc();
+  }
 
   bool handleDiagnostics(const llvm::DiagnosticInfo &info) override {
     if (const auto *frame = dyn_cast<llvm::DiagnosticInfoStackSize>(&info)) {
       if (!std::exchange(HasErrors, true))
-        emitError(loc) << "the kernel keeps too many values at once: with its local arrays they take "
-                       << frame->getStackSize() << " bytes of the CPU's stack, and the limit is "
-                       << frame->getStackLimit();
+        emitError(locationOf(frame->getFunction()))
+            << "the kernel keeps too many values at once: with its local arrays they take " << frame->getStackSize()
+            << " bytes of the CPU's stack, and the limit is " << frame->getStackLimit();
     } else if (info.getSeverity() == llvm::DS_Error) {
       std::string text;
       llvm::raw_string_ostream stream(text);
       llvm::DiagnosticPrinterRawOStream printer(stream);
       info.print(printer);
-      emitError(loc) << "LLVM could not generate code: " << text;
+      emitError(kernels->getLoc()) << "LLVM could not generate code: " << text;
     }
     return true;
   }
 
-  Location loc;
-};
-
-/// For very long code. This pass of the CUDA back end compares each address with all before it.
-struct WithoutStrengthReduction : llvm::OptPassGate {
-  [[nodiscard]] bool isEnabled() const override { return true; }
-  [[nodiscard]] bool shouldRunPass(StringRef name, StringRef) const override { return name != "slsr"; }
+  Operation *kernels;
 };
 
 } // namespace
@@ -163,7 +161,7 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
   if (form == CodeForm::Loadable)
     addLineTables(kernelsOf(module), target.lines);
   llvm::LLVMContext context;
-  context.setDiagnosticHandler(std::make_unique<ErrorForwarder>(module.getLoc()));
+  context.setDiagnosticHandler(std::make_unique<ErrorForwarder>(kernelsOf(module)));
   std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(kernelsOf(module), context, "kern");
   if (!code)
     return failure();
@@ -194,10 +192,8 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
                                      form == CodeForm::Loadable ? target.loadable
                                                                 : llvm::CodeGenFileType::AssemblyFile))
       return emitError(module.getLoc()) << "LLVM cannot emit code for " << target.triple;
-    constexpr unsigned kMostReduced = 4000;
-    static WithoutStrengthReduction gate;
-    if (any_of(*code, [](const llvm::Function &function) { return function.getInstructionCount() > kMostReduced; }))
-      context.setOptPassGate(gate);
+    if (target.beforeEmitting)
+      target.beforeEmitting(*code);
     passes.run(*code);
   }
   if (context.getDiagHandlerPtr()->HasErrors)

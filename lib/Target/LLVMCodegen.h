@@ -21,6 +21,8 @@ struct LLVMTarget {
   llvm::CodeGenFileType loadable;
   /// Runs on the LLVM module before it is optimized.
   llvm::function_ref<mlir::LogicalResult(llvm::Module &)> prepare;
+  /// Runs on the optimized module, before code is made of it.
+  void (*beforeEmitting)(llvm::Module &) = nullptr;
   /// Whether LLVM's peepholes may run. They undo the gangs' wide masks.
   bool combinesInstructions;
   /// Whether loops may be unrolled in part, which puts several loads of a thread in flight at once.

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from harness import FLOATS, INTEGERS, WORST_ESTIMATES, f32, f64, i64, same, short_name
+import kern
 from kern._translate.files import bundle_library
 from samples import FAMILIES, operand_pairs, pairs_with_powers, reference, ulp_errors, whole_range
 
@@ -195,3 +196,11 @@ def test_a_folder_replaces_entries_of_the_library(dev, tmp_path, monkeypatch):
     (tmp_path / "gamma_functions.gamma.mlir").write_text("kern.func @gamma_functions.gamma(%x) { kern.return %x }")
     monkeypatch.setenv("KERN_LIBRARY_DIR", str(tmp_path))
     same(dev.evaluate(["kern.gamma(x)", "kern.exp2(x)"], f32, x=np.array([5], f32)), [[5], [32]])
+
+
+@pytest.mark.parametrize("call", ["kern.exp(x[i])", "kern.ldexp(x[i], i - 5)"])
+def test_scaling_is_one_instruction_where_there_is_one(call):
+    run = kern.source(f"import kern\n@kern.kernel\ndef run(i, x):\n    x[i] = {call}")["run"]
+    for target, has_it in [("x86-64-v4", True), ("x86-64-v3", False)]:
+        code = run.compile(np.zeros(1, f32), target=target).code
+        assert ("vscalefps" in code) == has_it and "ldexpf" not in code

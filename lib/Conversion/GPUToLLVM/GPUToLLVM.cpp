@@ -1,7 +1,6 @@
 // The low-level form to the llvm dialect, for the CPU and CUDA: upstream's patterns, and ours for kern's ops.
 #include "kern/ABI/Launch.h"
 #include "kern/Conversion/Passes.h"
-#include "kern/Dialect/Ldexp.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
 
@@ -135,6 +134,12 @@ public:
     return LLVM::IntToPtrOp::create(rewriter, op.getLoc(), typeOf(op), operands.getAddress());
   }
 
+  Value lower(MachineLdexpOp op, MachineLdexpOp::Adaptor operands, Rewriter &rewriter) {
+    return LLVM::CallIntrinsicOp::create(rewriter, op.getLoc(), op.getType(), rewriter.getStringAttr("llvm.ldexp"),
+                                         operands.getOperands())
+        .getResult(0);
+  }
+
   Value lower(AsmOp op, AsmOp::Adaptor operands, Rewriter &rewriter) {
     auto code = LLVM::InlineAsmOp::create(rewriter, op.getLoc(), TypeRange(op.getType()), operands.getArguments(),
                                           rewriter.getNamedAttr("asm_string", op.getTextAttr()));
@@ -143,10 +148,6 @@ public:
   }
 
   Value lower(ExternOp op, ExternOp::Adaptor operands, Rewriter &rewriter) {
-    if (isLdexp(op))
-      return LLVM::CallIntrinsicOp::create(rewriter, op.getLoc(), op.getType(), rewriter.getStringAttr("llvm.ldexp"),
-                                           operands.getArguments())
-          .getResult(0);
     auto type = LLVM::LLVMFunctionType::get(op.getType(), to_vector(op.getArguments().getTypes()));
     LLVM::LLVMFuncOp &callee = externs[op.getSymbolAttr()];
     if (!callee) {
@@ -328,11 +329,12 @@ LogicalResult kern::convertGpuToLLVM(Operation *gpuModule, const LLVMLowering &l
   });
   MemoryLowering memory(gpuModule, converter);
   RewritePatternSet patterns(context);
-  patterns.add<MemoryPattern<UndefinedOp>, MemoryPattern<MemLoadOp>, MemoryPattern<MemStoreOp>,
-               MemoryPattern<MemAtomicOp>, MemoryPattern<kern::FenceOp>, MemoryPattern<MemLocalOp>,
-               MemoryPattern<MemTableOp>, MemoryPattern<MemAddressOp>, MemoryPattern<MemRootOp>,
-               MemoryPattern<MemTrapOp>, MemoryPattern<MemPrefetchOp>, MemoryPattern<AsmOp>, MemoryPattern<ExternOp>>(
-      converter, memory);
+  patterns
+      .add<MemoryPattern<UndefinedOp>, MemoryPattern<MemLoadOp>, MemoryPattern<MemStoreOp>, MemoryPattern<MemAtomicOp>,
+           MemoryPattern<kern::FenceOp>, MemoryPattern<MemLocalOp>, MemoryPattern<MemTableOp>,
+           MemoryPattern<MemAddressOp>, MemoryPattern<MemRootOp>, MemoryPattern<MemTrapOp>,
+           MemoryPattern<MemPrefetchOp>, MemoryPattern<MachineLdexpOp>, MemoryPattern<AsmOp>, MemoryPattern<ExternOp>>(
+          converter, memory);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateFuncToLLVMConversionPatterns(converter, patterns);

@@ -3,7 +3,6 @@
 
 #include "kern/Analysis/Flow.h"
 #include "kern/Conversion/Passes.h"
-#include "kern/Dialect/Ldexp.h"
 #include "kern/Dialect/LowLevel.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -129,14 +128,15 @@ LogicalResult Flattener::convertOp(Operation *op) {
   Type type = op->getNumResults() > 0 ? op->getResult(0).getType() : Type();
   auto gives = [&](ValueRange flat) { define(op->getResults(), flat); };
   if (auto numericOp = dyn_cast<NumericOpInterface>(op)) {
-    Value result = numeric(numericOp, operandType, operands);
+    bool scales = isa<LdexpOp>(op) && !operandType.isF16() && target.supports("ldexp");
+    Value result = scales ? ldexp(operands[0], operands[1]) : numeric(numericOp, operandType, operands);
     if (!result)
       return op->emitError() << "no definition of " << op->getName() << " for " << operandType
                              << " is in place; run --kern-remap-intrinsics first";
     gives(result);
     return success();
   }
-  if (isa<AsmOp, ExternOp>(op) && !target.supports(isLdexp(op) ? "ldexp" : "inline_ptx"))
+  if (isa<AsmOp, ExternOp>(op) && !target.supports("inline_ptx"))
     return op->emitError() << op->getName() << " is for CUDA, but the target is " << target.architecture
                            << "; use it in a remap rule that holds for cuda alone";
 

@@ -160,6 +160,11 @@ Value ScalarBuilder::numeric(NumericOpInterface op, Type type, ValueRange operan
   return result ? cast(result, single, type) : result;
 }
 
+Value ScalarBuilder::ldexp(Value x, Value y) {
+  y = make<arith::MinSIOp>(make<arith::MaxSIOp>(y, word(INT32_MIN)), word(INT32_MAX));
+  return make<MachineLdexpOp>(x, resize(y, builder.getI32Type(), true));
+}
+
 Value ScalarBuilder::compare(Predicate predicate, Type type, Value x, Value y) {
   auto position = static_cast<size_t>(predicate);
   if (isFloat(type)) {

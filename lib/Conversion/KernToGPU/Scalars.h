@@ -37,6 +37,8 @@ public:
   /// Null if the op is not primitive for `type`.
   Value numeric(NumericOpInterface op, Type type, mlir::ValueRange operands);
   Value compare(Predicate predicate, Type type, Value x, Value y);
+  /// For f32 and f64, on a target with the feature `ldexp`.
+  Value ldexp(Value x, Value y);
   Value cast(Value x, Type from, Type to);
   /// `op` is FloorDivOp, ModOp or FmodOp, or one of arith's divisions.
   Value divide(mlir::Operation *op, bool isSigned, Value x, Value y);

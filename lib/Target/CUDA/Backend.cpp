@@ -12,6 +12,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -82,6 +83,17 @@ static LogicalResult linkLibdevice(Location loc, llvm::Module &code) {
   return failure(llvm::Linker::linkModules(code, std::move(*libdevice), llvm::Linker::LinkOnlyNeeded, hide));
 }
 
+/// Spares long code the pass that compares each address with all before it.
+static void limitStrengthReduction(llvm::Module &code) {
+  constexpr unsigned kMostReduced = 4000;
+  static struct Gate : llvm::OptPassGate {
+    [[nodiscard]] bool isEnabled() const override { return true; }
+    [[nodiscard]] bool shouldRunPass(StringRef name, StringRef) const override { return name != "slsr"; }
+  } gate;
+  if (any_of(code, [](const llvm::Function &function) { return function.getInstructionCount() > kMostReduced; }))
+    code.getContext().setOptPassGate(gate);
+}
+
 static FailureOr<std::string> serializeToPtx(ModuleOp module, CodeForm form) {
   static std::once_flag registered;
   std::call_once(registered, [] {
@@ -104,6 +116,7 @@ static FailureOr<std::string> serializeToPtx(ModuleOp module, CodeForm form) {
                     .features = "+ptx" + std::to_string(version),
                     .loadable = llvm::CodeGenFileType::AssemblyFile,
                     .prepare = prepare,
+                    .beforeEmitting = limitStrengthReduction,
                     .combinesInstructions = true,
                     .unrollsInPart = true,
                     .lines = LLVM::DIEmissionKind::DebugDirectivesOnly};

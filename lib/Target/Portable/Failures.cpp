@@ -18,8 +18,6 @@ using IntegerTest = arith::CmpIPredicate;
 
 namespace kern::portable {
 
-static bool mayFail(Operation *op) { return holds<MemTrapOp>(op); }
-
 /// Leaves a trap that only ends the thread.
 static void spellOutReport(MemTrapOp trap) {
   if (trap.getWords().empty())
@@ -206,7 +204,7 @@ TeamLowering::State TeamLowering::visit(Operation *op, State state) {
 TeamLowering::State TeamLowering::visit(ArrayRef<Operation *> ops, State state) {
   while (!ops.empty()) {
     ArrayRef<Operation *> plain =
-        ops.take_until([](Operation *op) { return mayFail(op) || teamNeededBy(op) != Team::Thread; });
+        ops.take_until([](Operation *op) { return holds<MemTrapOp>(op) || teamNeededBy(op) != Team::Thread; });
     if (state.flagged)
       guard(builder, plain, [&] { return isZero(read(kFlag)); });
     ops = ops.drop_front(plain.size());

@@ -1,7 +1,6 @@
 #include "Widener.h"
 
 #include "kern/Analysis/Flow.h"
-#include "kern/Dialect/Ldexp.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Transforms/Choice.h"
 
@@ -268,7 +267,7 @@ void Widener::emit(Operation *op) {
     define(op->getResults(), copy->getResults());
   } else if (isa<MemRootOp, MemAddressOp>(op)) {
     mapping[op->getResult(0)] = vector(op->getOperand(0));
-  } else if (isa<func::CallOp, AsmOp, ExternOp>(op) && !isLdexp(op)) {
+  } else if (isa<func::CallOp, AsmOp, ExternOp>(op)) {
     emitByLane(op);
   } else {
     emitOnVectors(op);

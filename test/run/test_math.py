@@ -9,8 +9,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import FLOATS, INTEGERS, WORST_ESTIMATES, f32, f64, i64, same, short_name
 import kern
+from harness import FLOATS, INTEGERS, WORST_ESTIMATES, f32, f64, i64, same, short_name
 from kern._translate.files import bundle_library
 from samples import FAMILIES, operand_pairs, pairs_with_powers, reference, ulp_errors, whole_range
 

@@ -55,6 +55,20 @@ def test_an_access_out_of_bounds(dev, statement, k, index, extent):
     assert mentions(said, index, extent), said
 
 
+def test_the_last_of_very_many_checks(dev):
+    """With so many, the function that reports has another linkage on CUDA."""
+    module = dev.module("""
+        @kern.kernel
+        def follow(i, links):
+            at = links[i]
+            for _ in kern.unroll(range(520)):
+                at = links[at]  # here
+            links[i] = at
+    """)
+    said = module.error("follow", 1, np.arange(1, 521, dtype=i32) + (np.arange(520) == 519) * i32(7000))
+    assert module.place("here") in said and mentions(said, 7520, 520), said
+
+
 @pytest.mark.parametrize(
     ("subscript", "extent", "index"),
     [

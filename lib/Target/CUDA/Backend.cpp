@@ -83,15 +83,21 @@ static LogicalResult linkLibdevice(Location loc, llvm::Module &code) {
   return failure(llvm::Linker::linkModules(code, std::move(*libdevice), llvm::Linker::LinkOnlyNeeded, hide));
 }
 
-/// Spares long code the pass that compares each address with all before it.
-static void limitStrengthReduction(llvm::Module &code) {
+/// Long code would take quadratic time twice: a pass compares each address with all before it, and each call of an
+/// internal function looks at all its other calls.
+static void easeLongCode(llvm::Module &code) {
   constexpr unsigned kMostReduced = 4000;
+  constexpr unsigned kMostInternalCalls = 500;
   static struct Gate : llvm::OptPassGate {
     [[nodiscard]] bool isEnabled() const override { return true; }
     [[nodiscard]] bool shouldRunPass(StringRef name, StringRef) const override { return name != "slsr"; }
   } gate;
-  if (any_of(code, [](const llvm::Function &function) { return function.getInstructionCount() > kMostReduced; }))
-    code.getContext().setOptPassGate(gate);
+  for (llvm::Function &function : code) {
+    if (function.getInstructionCount() > kMostReduced)
+      code.getContext().setOptPassGate(gate);
+    if (function.hasInternalLinkage() && function.hasNUsesOrMore(kMostInternalCalls))
+      function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+  }
 }
 
 static FailureOr<std::string> serializeToPtx(ModuleOp module, CodeForm form) {
@@ -116,7 +122,7 @@ static FailureOr<std::string> serializeToPtx(ModuleOp module, CodeForm form) {
                     .features = "+ptx" + std::to_string(version),
                     .loadable = llvm::CodeGenFileType::AssemblyFile,
                     .prepare = prepare,
-                    .beforeEmitting = limitStrengthReduction,
+                    .beforeEmitting = easeLongCode,
                     .combinesInstructions = true,
                     .unrollsInPart = true,
                     .lines = LLVM::DIEmissionKind::DebugDirectivesOnly};

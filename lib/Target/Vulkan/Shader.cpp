@@ -74,6 +74,7 @@ private:
 
   /// By the root that has it to itself, or by the type of the roots that share it.
   llvm::MapVector<const void *, Storage> storages;
+  DenseMap<Value, const void *> keys;
   DenseMap<Operation *, uint64_t> starts;
   bool isCoherent = false;
   uint64_t warpSize = 0; ///< If the kernel uses its warps.
@@ -89,9 +90,13 @@ static bool isVotes(Value root) { return root.getDefiningOp() && root.getDefinin
 
 /// A pointer to a variable cannot be chosen at run time, so the roots of one space that may be share a variable.
 ShaderTranslator::Storage &ShaderTranslator::storageOf(Value root) {
-  bool isAlone = isVotes(root) || (isa_and_present<MemLocalOp, MemTableOp>(root.getDefiningOp()) &&
-                                   all_of(root.getUsers(), llvm::IsaPred<MemLoadOp, MemStoreOp>));
-  Storage &storage = storages[isAlone ? root.getAsOpaquePointer() : root.getType().getAsOpaquePointer()];
+  const void *&key = keys[root];
+  if (!key) {
+    bool isAlone = isVotes(root) || (isa_and_present<MemLocalOp, MemTableOp>(root.getDefiningOp()) &&
+                                     all_of(root.getUsers(), llvm::IsaPred<MemLoadOp, MemStoreOp>));
+    key = isAlone ? root.getAsOpaquePointer() : root.getType().getAsOpaquePointer();
+  }
+  Storage &storage = storages[key];
   storage.space = spaceOf(root);
   storage.size = isVotes(root) ? portable::kVoteBytes : storage.size;
   return storage;

@@ -19,17 +19,21 @@ namespace {
 /// What a side of a branch may cost if it is to be computed on both paths.
 constexpr int64_t kSpeculationBudget = 8;
 
-struct SameComputation : DenseMapInfo<Operation *> {
-  static unsigned getHashValue(const Operation *op) {
-    return OperationEquivalence::computeHash(const_cast<Operation *>(op), OperationEquivalence::directHashValue,
-                                             OperationEquivalence::ignoreHashValue,
-                                             OperationEquivalence::IgnoreLocations);
-  }
-  static bool isEqual(const Operation *a, const Operation *b) {
-    auto isMarker = [](const Operation *op) { return op == getEmptyKey() || op == getTombstoneKey(); };
-    return a == b || (!isMarker(a) && !isMarker(b) &&
-                      OperationEquivalence::isEquivalentTo(const_cast<Operation *>(a), const_cast<Operation *>(b),
-                                                           OperationEquivalence::IgnoreLocations));
+/// An op with its hash, so that a search reads no other op than the one that it finds.
+using Computation = std::pair<Operation *, unsigned>;
+
+Computation computationOf(Operation *op) {
+  return {op, OperationEquivalence::computeHash(op, OperationEquivalence::directHashValue,
+                                                OperationEquivalence::ignoreHashValue,
+                                                OperationEquivalence::IgnoreLocations)};
+}
+
+struct SameComputation : DenseMapInfo<Computation> {
+  static unsigned getHashValue(Computation computation) { return computation.second; }
+  static bool isEqual(Computation a, Computation b) {
+    auto isMarker = [](Computation x) { return x == getEmptyKey() || x == getTombstoneKey(); };
+    return a == b || (a.second == b.second && !isMarker(a) && !isMarker(b) &&
+                      OperationEquivalence::isEquivalentTo(a.first, b.first, OperationEquivalence::IgnoreLocations));
   }
 };
 
@@ -64,19 +68,20 @@ private:
 
     if (op->getNumOperands() == 0) {
       // Constants, and their like, stand once at the top.
-      auto [first, isNew] = constants.insert(op);
+      auto [first, isNew] = constants.insert(computationOf(op));
       if (!isNew)
-        op->replaceAllUsesWith(*first);
+        op->replaceAllUsesWith(first->first);
       else if (op != &entry.front())
         op->moveBefore(&entry.front());
       return;
     }
     if (fold(op))
       return;
-    if (Operation *earlier = available.lookup(op))
+    Computation computation = computationOf(op);
+    if (Operation *earlier = available.lookup(computation))
       op->replaceAllUsesWith(earlier);
     else
-      available.insert(op, op);
+      available.insert(computation, op);
   }
 
   /// What the branches that the walk is in say of a condition, or of its negation.
@@ -111,7 +116,7 @@ private:
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(&entry);
     Operation *op = dialect->materializeConstant(builder, value, type, entry.getParentOp()->getLoc());
-    return op ? (*constants.insert(op).first)->getResult(0) : Value();
+    return op ? constants.insert(computationOf(op)).first->first->getResult(0) : Value();
   }
 
   Value boolean(bool truth) {
@@ -259,8 +264,8 @@ private:
   Block &entry;
   OpBuilder builder;
   bool lowLevel;
-  DenseSet<Operation *, SameComputation> constants;
-  llvm::ScopedHashTable<Operation *, Operation *, SameComputation> available;
+  DenseSet<Computation, SameComputation> constants;
+  llvm::ScopedHashTable<Computation, Operation *, SameComputation> available;
   /// The conditions of the branches that the walk is in.
   DenseMap<Value, bool> assumed;
 };

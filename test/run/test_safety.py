@@ -65,7 +65,10 @@ def test_the_last_of_very_many_checks(dev):
                 at = links[at]  # here
             links[i] = at
     """)
-    said = module.error("follow", 1, np.arange(1, 521, dtype=i32) + (np.arange(520) == 519) * i32(7000))
+    links = np.arange(1, 522, dtype=i32)
+    module.run("follow", 1, links)
+    same(links[:2], np.array([521, 2], i32))
+    said = module.error("follow", 1, np.array([*range(1, 520), 7520], i32))
     assert module.place("here") in said and mentions(said, 7520, 520), said
 
 

@@ -1,6 +1,7 @@
 // kern-c/tools.h.
 #include "kern-c/tools.h"
 
+#include "OutputFile.h"
 #include "kern/Compiler/Compiler.h"
 #include "kern/Compiler/Pipeline.h"
 
@@ -8,7 +9,8 @@
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
+
+#include <unistd.h>
 
 namespace cl = llvm::cl;
 using llvm::StringRef;
@@ -33,29 +35,14 @@ static int filter(StringRef tool, const std::string &input, const std::string &o
   if (!succeeded && output != "-")
     return 1;
 
-  // A link is followed, not replaced, and so is a name for a pipe or a device.
-  llvm::SmallString<128> resolved;
-  bool exists = output != "-" && llvm::sys::fs::exists(output);
-  std::error_code problem;
-  if (exists && !llvm::sys::fs::is_regular_file(output)) {
-    llvm::raw_fd_ostream direct(output, problem);
-    if (!problem) {
-      direct << result;
-      direct.close();
-      problem = direct.error();
-      direct.clear_error();
-    }
-  } else {
-    problem = errorToErrorCode(
-        llvm::writeToOutput(exists && !llvm::sys::fs::real_path(output, resolved) ? resolved.str() : StringRef(output),
-                            [&](llvm::raw_ostream &file) {
-                              file << result;
-                              return llvm::Error::success();
-                            }));
-  }
-  if (problem)
-    llvm::errs() << tool << ": error: cannot write " << output << ": " << problem.message() << '\n';
-  return succeeded && !problem ? 0 : 1;
+  kern::OutputFile file = output == "-" ? kern::OutputFile(STDOUT_FILENO) : kern::OutputFile(output);
+  int error = file.prepare();
+  error = error != 0 ? error : file.stage({result});
+  error = error != 0 ? error : file.commit();
+  if (error != 0)
+    llvm::errs() << tool << ": error: cannot write " << output << ": " << std::generic_category().message(error)
+                 << '\n';
+  return succeeded && error == 0 ? 0 : 1;
 }
 
 int kern_opt_main(int argc, char **argv) {

@@ -8,7 +8,8 @@ set_property(GLOBAL PROPERTY KERN_SPIRV_CROSS ${spirv_cross})
 
 kern_add_layer(Compiler MLIR LINK KernTarget ${spirv_cross})
 
-add_library(kern-compiler SHARED ../CAPI/Compiler.cpp ../CAPI/Debug.cpp ../CAPI/Tools.cpp ${KERN_UNUSED_BACKENDS})
+add_library(kern-compiler SHARED ../CAPI/Compiler.cpp ../CAPI/Debug.cpp ../CAPI/OutputFile.cpp ../CAPI/Tools.cpp
+            ${KERN_UNUSED_BACKENDS})
 set_source_files_properties(${KERN_UNUSED_BACKENDS} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(kern-compiler PRIVATE KernDebug KernCompiler KernMlirHeaders)
 target_link_options(kern-compiler PRIVATE LINKER:-z,pack-relative-relocs)

@@ -141,3 +141,9 @@ def test_a_stored_artifact_of_format_1():
     assert np.load("y.npy").tolist() == [0, 2.5, 5, 7.5, 4]
     assert succeeds(kernel("show_two", 1, -3, 0.1, file=stored)) == "-3 and 0.1\n"
     fails(kernel("scale_f32", 6, 2.5, "x.npy:y.npy", file=stored), "format1.mlir:7:", "index 5")
+
+
+@pytest.mark.parametrize("start", ["//  KERNELS", "\n// KERNELS"])
+def test_a_comment_may_spell_the_mark_of_an_artifact(start):
+    Path("k.mlir").write_text(start + '\nkern.kernel @k[%i: si64]() {\n  kern.print "hello"\n  kern.return\n}')
+    assert succeeds(kernel("k", 1, file="k.mlir")) == "hello\n"

@@ -3,6 +3,7 @@
 import os
 import resource
 import stat
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,25 @@ def test_symbolic_links_are_followed(exists):
 
 def test_a_pipe_is_written_and_not_replaced():
     assert invoke(copy_to("/dev/stdout")).stdout == Path("x.npy").read_bytes()
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_a_descriptor_is_written_where_it_stands(name, is_deleted):
+    with open("log", "w+b", buffering=0) as log:
+        log.write(b"earlier\n")
+        if is_deleted:
+            os.remove("log")
+        subprocess.run(["kern-run", *map(str, copy_to(name)), "--time"], stdout=log, check=True)
+        log.seek(0)
+        assert log.read().startswith(b"earlier\n" + Path("x.npy").read_bytes() + b"device: ")
+    assert set(os.listdir()) <= {"x.npy", "log"}
+
+
+def test_a_full_stdout_is_an_error():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(["kern-run", "--help"], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 1 and b"cannot write to stdout" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -54,8 +54,14 @@ ArgumentList::Array &ArgumentList::addArray(const ArraySource &source) {
   return arrays.emplace_back(Array{source.input, std::move(type), std::move(data)});
 }
 
+static void checkWriting(const OutputFile &file, int error) {
+  if (error != 0)
+    throw Failure("cannot write " + quote(file.name) + ": " + std::generic_category().message(error));
+}
+
 void ArgumentList::addOutput(const Array &array, const std::string &name) {
-  const Output &added = outputs.emplace_back(array, name);
+  Output &added = outputs.emplace_back(array, name);
+  checkWriting(added.file, added.file.prepare());
   for (const Output &other : outputs)
     if (&other.array != &array && added.file.collidesWith(other.file))
       throw Failure("two different arrays would be saved as " + quote(name));
@@ -106,13 +112,17 @@ std::vector<kern_argument> ArgumentList::upload(kern_device *device, kern_stream
 }
 
 void ArgumentList::save(kern_stream *stream) {
-  for (Output &output : outputs) {
-    std::string data(output.array.type.byteCount(), '\0');
-    check(kern_copy_to_host(stream, data.data(), kern_buffer_address(output.array.buffer.get()), data.size()));
-    output.file.stage(encodeNpyHeader(output.array.type), data);
-  }
+  // A pipe may wait for its reader until the user gives up, and no temporary file must exist then.
+  for (bool streams : {true, false})
+    for (Output &output : outputs) {
+      if (output.file.isStream() != streams)
+        continue;
+      std::string data(output.array.type.byteCount(), '\0');
+      check(kern_copy_to_host(stream, data.data(), kern_buffer_address(output.array.buffer.get()), data.size()));
+      checkWriting(output.file, output.file.stage({encodeNpyHeader(output.array.type), data}));
+    }
   for (Output &output : outputs)
-    output.file.commit();
+    checkWriting(output.file, output.file.commit());
 }
 
 } // namespace kern::run

@@ -1,6 +1,7 @@
 // The ARGs of one run, on their way from files to the device and back.
 #pragma once
 
+#include "../../lib/CAPI/OutputFile.h"
 #include "Argument.h"
 #include "Files.h"
 #include "Handles.h"

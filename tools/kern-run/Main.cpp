@@ -42,11 +42,12 @@ void listDevices() {
 bool isArtifact(const std::string &name, std::string_view bytes) {
   if (bytes.starts_with(kNpyMagic))
     throw Failure(name + ": it is a .npy file, but the first argument must be kern IR or an artifact");
-  // A comment can spell the identifier by chance. UTF-16 and MLIR's bytecode are the compiler's to judge.
-  for (std::string_view start : {"//", "\xff\xfe", "\xfe\xff", "ML\xefR"})
+  // UTF-16 and MLIR's bytecode are the compiler's to judge.
+  for (std::string_view start : {"\xff\xfe", "\xfe\xff", "ML\xefR"})
     if (bytes.starts_with(start))
       return false;
-  if (bytes.size() >= 8 && bytes.substr(4, 4) == "KERN")
+  // A comment can spell the identifier by chance, but has no NUL before it.
+  if (bytes.size() >= 8 && bytes.substr(4, 4) == "KERN" && bytes.substr(0, 4).find('\0') != std::string_view::npos)
     return true;
   if (bytes.substr(0, 8).find('\0') != std::string_view::npos)
     throw Failure(name + ": it is neither kern IR nor an artifact, or it is a damaged artifact");
@@ -209,6 +210,8 @@ int main(int argc, char **argv) {
       listDevices();
     else
       Run(options).execute();
+    if (std::fflush(stdout) != 0 || std::ferror(stdout))
+      throw Failure("cannot write to stdout");
     return 0;
   } catch (const UsageFailure &failure) {
     std::fprintf(stderr, "kern-run: error: %s\nTry 'kern-run --help'.\n", failure.what());

@@ -3,7 +3,6 @@
 
 #include "Array.h"
 
-#include <optional>
 #include <span>
 
 namespace kern::run {

@@ -15,7 +15,15 @@
 // RUN: FileCheck %s < %t/out
 // CHECK: {{^ *}}kern.program @k
 
-// Linking for the CPU once reset -o, so the artifact went to a file named "-".
+// A link may lead to no file yet, and a file keeps its mode.
+// RUN: ln -s later %t/dangling && kern-opt %s -o %t/dangling && test -L %t/dangling
+// RUN: chmod 604 %t/later && kern-opt %s -o %t/later && stat -c %%a %t/later | grep -x 604
+
+// A name for a descriptor is written where that stands.
+// RUN: echo precious > %t/log && kern-opt %s -o /dev/stdout >> %t/log
+// RUN: FileCheck %s --check-prefix=KEPT < %t/log && grep -q kern.print %t/log
+
+// Linking for the CPU resets LLVM's options, -o among them.
 // RUN: kern-translate %s --to-artifact -o %t/k.kern
 // RUN: kern-run %t/k.kern --kernel k --extent 1 | FileCheck %s --check-prefix=RESULT
 // RESULT: hello

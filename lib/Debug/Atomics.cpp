@@ -33,21 +33,29 @@ void Machine::fence(Thread &thread, Scope scope) {
   thread.known.join(thread.seen.group);
   if (scope == Scope::Device)
     thread.known.join(thread.seen.device);
-  if (kernel.loadsAtomically)
+  if (kernel.loadsAtomically) {
     thread.known.raise(kFenceKey, fences == UINT32_MAX ? fences : ++fences);
+    if (scope == Scope::Device)
+      thread.known.raise(kDeviceFenceKey, fences);
+  }
   thread.released.group = release(thread);
   if (scope == Scope::Device)
     thread.released.device = thread.released.group;
-  if (kernel.loadsAtomically)
-    fenced.join(thread.released.group);
+  if (kernel.loadsAtomically) {
+    fenced.group.join(thread.released.group);
+    fenced.device.join(thread.released.device);
+  }
 }
 
 /// Whether a load gives the value before the last write, as hardware may where nothing orders the two. Fences are
-/// sequentially consistent, so one after the write and one before the load count as ordering them.
+/// sequentially consistent, so one after the write and one before the load count as ordering them, if their scope
+/// holds both threads.
 bool Machine::missesWrite(Thread &thread, const AtomicCell &cell) {
   if (!cell.mayBeMissed || precedes(cell.write, thread))
     return false;
-  bool isFenced = fences == UINT32_MAX || (thread.known[kFenceKey] > cell.fencesBefore && covers(fenced, cell.write));
+  bool isNear = cell.write.thread - thread.group->firstKey < thread.group->size;
+  bool isFenced = fences == UINT32_MAX || (thread.known[isNear ? kFenceKey : kDeviceFenceKey] > cell.fencesBefore &&
+                                           covers(isNear ? fenced.group : fenced.device, cell.write));
   return !isFenced && random(2) == 0;
 }
 

@@ -50,8 +50,7 @@ enum class Opcode : uint8_t {
   JumpUnless,
   Repeat, ///< Ends an iteration of scf.for: gives x + y, or z if that would pass it.
   /// Ends an iteration of scf.while. x says that no value that steers the loop has changed; y, which is also the
-  /// result,
-  /// is for the machine to note the time in; and z says that the loop has collectives.
+  /// result, is for the machine to note the time in; and z says that the loop has collectives.
   Retry,
   End,
 

@@ -123,8 +123,10 @@ public:
 private:
   enum class Stop : uint8_t { Yields, Idles, Waits, Ends, Fails };
 
-  /// The key under which a clock holds the number of the latest fence that it knows of.
-  static constexpr uint64_t kFenceKey = 0;
+  /// The keys under which a clock holds the number of the latest fence that it knows of: of the device's scope, and of
+  /// any. Those of threads follow.
+  static constexpr uint64_t kDeviceFenceKey = 0;
+  static constexpr uint64_t kFenceKey = 1;
 
   // Schedule.cpp
   uint64_t random(uint64_t bound);
@@ -203,8 +205,8 @@ private:
   AtomicCells globalCells;
   uint64_t sequences = 0;
   uint32_t fences = 0;
-  /// All that has come before some fence.
-  Clock fenced;
+  /// All that has come before some fence of that scope, or of a wider one.
+  ScopedClocks fenced;
 };
 
 } // namespace kern::debug

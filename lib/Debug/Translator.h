@@ -114,7 +114,4 @@ private:
   llvm::DenseMap<mlir::Region *, Collectives> collectives;
 };
 
-/// Visits each number of a storable type, with its offset in bytes.
-void forEachLeaf(mlir::Type type, uint64_t offset, llvm::function_ref<void(mlir::Type, uint64_t)> visit);
-
 } // namespace kern::debug

@@ -3,6 +3,7 @@
 #include "Translator.h"
 
 #include "Numerics.h"
+#include "kern/Dialect/Leaves.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -10,14 +11,6 @@
 using namespace mlir;
 
 namespace kern::debug {
-
-void forEachLeaf(Type type, uint64_t offset, function_ref<void(Type, uint64_t)> visit) {
-  if (isScalar(type))
-    return visit(type, offset);
-  auto record = dyn_cast<StructType>(type);
-  for (auto [position, item] : enumerate(itemTypes(type)))
-    forEachLeaf(item, offset + (record ? record.getOffset(position) : position * sizeOf(item)), visit);
-}
 
 static uint64_t elementSize(Value view) { return sizeOf(elementLike(view.getType())); }
 static uint8_t leafSize(Type leaf) { return static_cast<uint8_t>(sizeOf(leaf)); }

@@ -81,9 +81,9 @@ def test_a_look_back_scan_races_without_any_one_of_its_fences(seeds, fence, scop
             scan_is_right(fence, scope)
 
 
-@pytest.mark.parametrize("fence", [None, *FENCES])
-def test_a_scan_that_publishes_with_atomics_alone_reads_stale_values_without_a_fence(seeds, fence):
-    right = [scan_is_right(fence, store=kern.atomic.store, load=kern.atomic.load) for _ in seeds(20)]
+@pytest.mark.parametrize(("fence", "scope"), [(None, None), *((f, s) for f in FENCES for s in (None, "group"))])
+def test_a_scan_that_publishes_with_atomics_alone_reads_stale_values_without_a_fence(seeds, fence, scope):
+    right = [scan_is_right(fence, scope, store=kern.atomic.store, load=kern.atomic.load) for _ in seeds(20)]
     assert all(right) == (fence is None)
 
 

@@ -54,7 +54,6 @@ private:
   Values denseStrides(mlir::ValueRange extents, Value last);
   View staticView(Value root, Value offset, ViewType type);
   Value offsetOf(const View &view, mlir::ValueRange indices);
-  void forEachLeaf(Type type, int64_t offset, llvm::function_ref<void(Type, int64_t)> visit);
   Values load(Value view, Value element);
   void store(Value view, Value element, mlir::ValueRange flat, bool streaming = false);
   View slice(SliceOp op);

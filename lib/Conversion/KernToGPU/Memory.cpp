@@ -3,6 +3,7 @@
 
 #include "kern/Analysis/Arrays.h"
 #include "kern/Analysis/Flow.h"
+#include "kern/Dialect/Leaves.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -50,15 +51,6 @@ Value Flattener::offsetOf(const View &view, ValueRange indices) {
   for (auto [index, stride] : zip_equal(indices, view.strides))
     offset = add(offset, mul(scalar(index), stride));
   return offset;
-}
-
-void Flattener::forEachLeaf(Type type, int64_t offset, function_ref<void(Type, int64_t)> visit) {
-  if (isScalar(type))
-    return visit(type, offset);
-  auto record = dyn_cast<StructType>(type);
-  for (auto [position, item] : enumerate(itemTypes(type)))
-    forEachLeaf(item, offset + (record ? record.getOffset(position) : static_cast<int64_t>(position) * sizeOf(item)),
-                visit);
 }
 
 static uint64_t alignmentAt(Value view, Type leaf, int64_t offset) {

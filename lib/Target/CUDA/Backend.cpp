@@ -1,7 +1,9 @@
 // The CUDA target: gpu to nvvm, then LLVM to PTX, with libdevice linked in where a remap rule calls it.
 #include "../LLVMCodegen.h"
 #include "CountedLoops.h"
-#include "Groups.h"
+#include "Instructions.h"
+#include "RollCalls.h"
+#include "kern/Analysis/Ranges.h"
 #include "kern/Conversion/Passes.h"
 #include "kern/Dialect/LowLevel.h"
 #include "kern/Dialect/Ops.h"
@@ -11,6 +13,7 @@
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/OptBisect.h"
 #include "llvm/Linker/Linker.h"
@@ -21,7 +24,21 @@
 using namespace mlir;
 using namespace kern;
 
+/// LLVM merges neighbouring accesses where the first is known to be aligned.
+static void alignAccesses(gpu::GPUFuncOp kernel) {
+  auto align = [](auto access) {
+    uint64_t known = knownMultiple(access.getOffset(), 1, knownMultiple(access.getRoot(), 1, low::kSharedAlignment));
+    access.setAlignment(std::max(access.getAlignment(), known));
+  };
+  kernel.walk([&](MemLoadOp load) { align(load); });
+  kernel.walk([&](MemStoreOp store) { align(store); });
+}
+
 static LogicalResult mapToCudaThreads(ModuleOp module) {
+  // This comes while loops still show how their counters step.
+  for (gpu::GPUFuncOp kernel : kernelsOf(module).getOps<gpu::GPUFuncOp>())
+    if (kernel->hasAttr(low::kGroupShape))
+      alignAccesses(kernel);
   // A kernel with a loop keeps one index for each thread.
   module.walk(cuda::describeCountedLoops);
   return coarsen(module);
@@ -44,7 +61,7 @@ static LogicalResult lowerToNvvm(ModuleOp module) {
                       builder.getI32IntegerAttr(static_cast<int32_t>(std::min(groups.getInt(), kMostResidentGroups))));
     }
     if (kernel->hasAttr(low::kGroupShape))
-      cuda::prepareGroups(kernel);
+      cuda::insertRollCalls(kernel);
     kernel.removeArgAttrsAttr();
   }
   auto addPatterns = [&](LLVMTypeConverter &converter, RewritePatternSet &patterns) {
@@ -53,6 +70,20 @@ static LogicalResult lowerToNvvm(ModuleOp module) {
   };
   return convertGpuToLLVM(kernelsOf(module),
                           {.globalAddressSpace = 1, .sharedAddressSpace = 3, .addPatterns = addPatterns});
+}
+
+/// libdevice asks whether to round correctly. nvcc says yes, and NVIDIA's bounds rest on that; LLVM would say no.
+static void askForPrecision(llvm::Module &code) {
+  llvm::Function *reflect = code.getFunction("__nvvm_reflect");
+  if (!reflect)
+    return;
+  for (llvm::User *user : make_early_inc_range(reflect->users())) {
+    auto *call = cast<llvm::CallBase>(user);
+    if (StringRef name; llvm::getConstantStringInfo(call->getArgOperand(0), name) && name.starts_with("__CUDA_PREC_")) {
+      call->replaceAllUsesWith(llvm::ConstantInt::get(call->getType(), 1));
+      call->eraseFromParent();
+    }
+  }
 }
 
 /// Only the functions that are called are read.
@@ -80,7 +111,10 @@ static LogicalResult linkLibdevice(Location loc, llvm::Module &code) {
       if (llvm::GlobalValue *value = linked.getNamedValue(name); value && !value->isDeclaration())
         value->setLinkage(llvm::GlobalValue::InternalLinkage);
   };
-  return failure(llvm::Linker::linkModules(code, std::move(*libdevice), llvm::Linker::LinkOnlyNeeded, hide));
+  if (llvm::Linker::linkModules(code, std::move(*libdevice), llvm::Linker::LinkOnlyNeeded, hide))
+    return failure();
+  askForPrecision(code);
+  return success();
 }
 
 /// Long code would take quadratic time twice: a pass compares each address with all before it, and each call of an

@@ -232,11 +232,11 @@ void FunctionWriter::writeAtomic(MemAtomicOp op) {
       formatv("(volatile {0} {1} *)({2})", spaceName(op.getRoot().getType().getSpace()),
               integerName(op.getType().getIntOrFloatBitWidth(), isSigned), address(op.getRoot(), op.getOffset()));
   Strings values = isSigned ? Strings{spellSigned(names, op.getValues().front())} : namesOf(op.getValues());
-  if (is_contained({Order::Release, Order::AcqRel}, op.getOrder()))
+  if (releases(op.getOrder()))
     line(prelude.fence(op.getScope()));
   std::string call = prelude.atomic(op, pointer, values);
   op->use_empty() ? line("(void)" + call + ";") : define(op, call);
-  if (is_contained({Order::Acquire, Order::AcqRel}, op.getOrder()))
+  if (acquires(op.getOrder()))
     line(prelude.fence(op.getScope()));
 }
 
@@ -387,9 +387,7 @@ static bool ordersForDevice(Operation *function) {
 FailureOr<std::string> emitSource(gpu::GPUModuleOp kernels) {
   auto outlined = kernels.getOps<func::FuncOp>();
   bool mayCallOrder = any_of(outlined, ordersForDevice);
-  auto needsVolatile = [&](gpu::GPUFuncOp kernel) {
-    return (mayCallOrder || ordersForDevice(kernel)) && portable::passesDataGlobally(kernel);
-  };
+  auto needsVolatile = [&](gpu::GPUFuncOp kernel) { return mayCallOrder || ordersForDevice(kernel); };
   bool mayCallerNeedVolatile = any_of(kernels.getOps<gpu::GPUFuncOp>(), needsVolatile);
 
   Prelude prelude;

@@ -42,7 +42,7 @@ private:
   }
   spirv::MemorySemantics orderedMemory() override {
     using enum spirv::MemorySemantics;
-    return ordersGlobals ? WorkgroupMemory | CrossWorkgroupMemory : WorkgroupMemory;
+    return WorkgroupMemory | CrossWorkgroupMemory;
   }
 
   static StorageClass classOf(Space space) {
@@ -73,8 +73,6 @@ private:
                                            static_cast<int32_t>(dimension));
   }
   Value tableOf(MemTableOp op);
-
-  bool ordersGlobals = true;
 };
 
 } // namespace
@@ -105,7 +103,6 @@ LogicalResult KernelTranslator::enter() {
     return failure();
   if (!isKernel())
     return success();
-  ordersGlobals = portable::passesDataGlobally(cast<gpu::GPUFuncOp>(*source));
   ValueRange words = function.getArguments().drop_front(rootCount());
   auto *buffer = function.getArguments().begin();
   for (auto [position, argument] : enumerate(source.getArguments())) {

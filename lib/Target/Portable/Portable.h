@@ -22,8 +22,8 @@ namespace kern::portable {
 inline constexpr llvm::StringLiteral kVotes = "kern.low.votes";
 inline constexpr unsigned kVoteBytes = 8;
 
-/// Maps the index space, and gives the portable form. Reports its own errors. All but the last `mostReturns` traps of a
-/// kernel skip ahead, and do not return.
+/// Maps the index space, and gives the portable form. Reports its own errors. The traps after a kernel's last
+/// collective return, as long as the top-level ops that hold them have `mostReturns` at most. The others skip ahead.
 mlir::LogicalResult mapIndexSpace(mlir::ModuleOp module, unsigned mostReturns = UINT_MAX);
 
 /// Refuses what is not in the portable form, or needs a feature that the target lacks.

@@ -51,7 +51,7 @@ private:
   Value applyAtomic(MemAtomicOp op) override;
   spirv::MemorySemantics orderedMemory() override {
     using enum spirv::MemorySemantics;
-    return isCoherent ? WorkgroupMemory | UniformMemory : WorkgroupMemory;
+    return WorkgroupMemory | UniformMemory;
   }
 
   Value resize(Value x, unsigned bytes) { return spv::resizeInteger(builder, x, 8 * bytes); }

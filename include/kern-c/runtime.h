@@ -111,7 +111,8 @@ void kern_stream_set_printer(kern_stream *stream, kern_printer printer, void *co
 
 /* Ends the launch that the stream is running on the CPU or the debug device, if there is one, even within a loop that
  * never ends. That launch returns KERN_INTERRUPTED, what it wrote is unspecified, and the stream works on. A signal
- * handler may call this. It sends SIGURG to the threads that run the kernel, and handles that signal from then on. */
+ * handler may call this. It sends SIGURG to the threads that run the kernel, and handles that signal from then on; a
+ * thread that launches must not block it. */
 void kern_stream_interrupt(kern_stream *stream);
 
 /* The stream's CUstream on CUDA, and otherwise null. */
@@ -235,7 +236,7 @@ void kern_artifact_destroy(kern_artifact *artifact);
 const char *kern_artifact_kind(const kern_artifact *artifact);
 const char *kern_artifact_target(const kern_artifact *artifact);
 
-/* Whether one of its targets suits the device. kern_module_load takes the highest that does. */
+/* Whether one of its targets suits the device. kern_module_load takes the best that does. */
 bool kern_artifact_suits(const kern_artifact *artifact, const kern_device *device);
 
 /* The value of the compiler's option `note`; empty if there was none. */

@@ -26,8 +26,6 @@ private:
 };
 
 inline void check(kern_status status) {
-  if (status == KERN_DEFERRED)
-    throw Error(status, "the launch needs the variant that defer-general left out");
   if (status != KERN_OK)
     throw Error(status, kern_last_error());
 }

@@ -52,7 +52,8 @@ const format::Module *openArtifact(std::span<const uint8_t> bytes, std::string &
   const auto *body = artifact->body();
   if (XXH3_64bits(body->data(), body->size()) != artifact->checksum())
     return refuse("the artifact is damaged: its checksum does not match");
-  flatbuffers::Verifier contents(body->data(), body->size());
+  // By default it allows a million tables, and each place of a check takes some.
+  flatbuffers::Verifier contents(body->data(), body->size(), {.max_tables = body->size()});
   bool isSound = reinterpret_cast<uintptr_t>(body->data()) % 8 == 0 && contents.VerifyBuffer<format::Module>(nullptr);
   const auto *module = isSound ? flatbuffers::GetRoot<format::Module>(body->data()) : nullptr;
   if (!module || !hasAlignedLists(*module))

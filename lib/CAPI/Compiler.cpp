@@ -55,9 +55,13 @@ kern_compilation *kern_compile(const void *source, size_t size, const char *name
   auto *compilation = new kern_compilation();
   llvm::raw_string_ostream diagnostics(compilation->diagnostics);
   kern::CompileOptions parsed;
-  for (const kern_option &option : std::span(options, option_count))
-    if (!parsed.set(option.name, option.value))
-      diagnostics << "error: there is no option '" << option.name << "' with the value '" << option.value << "'\n";
+  for (const kern_option &option : std::span(options, option_count)) {
+    if (parsed.set(option.name, option.value))
+      continue;
+    std::string message = std::string("there is no option '") + option.name + "' with the value '" + option.value + "'";
+    diagnostics << "error: " << message << '\n';
+    compilation->findings.push_back({.message = message});
+  }
   if (compilation->diagnostics.empty())
     compilation->output =
         kern::compile({static_cast<const char *>(source), size}, name, parsed, diagnostics, &compilation->findings);

@@ -177,7 +177,7 @@ void kern_device_trim(kern_device *device) { unwrap(device).pool.trim(); }
 
 kern_status kern_buffer_create_pinned(kern_device *device, size_t size, kern_buffer **buffer) {
   return guard([&] {
-    auto memory = unwrap(device).backend->allocate(std::max<size_t>(size, 1), Placement::Mapped);
+    auto memory = unwrap(device).pool.allocateApart(std::max<size_t>(size, 1), Placement::Mapped);
     void *address = memory->host;
     *buffer = new kern_buffer{std::move(memory), address, unwrap(device), 0};
   });

@@ -118,8 +118,10 @@ void checkRequirement(const Entry &entry, const format::Step &step, const format
 /// Whether a walk can queue something and then stop, or takes scratch.
 bool needsRehearsal(std::span<const format::Step> steps) {
   // A kernel's own plan ends by choosing between the launches of its two variants.
-  bool choosesLast =
-      steps.size() >= 3 && steps.last(3).front().opcode() == Opcode::If && steps.last(3).front().b() == 1;
+  auto isChoice = [](const format::Step &step) {
+    return step.opcode() == Opcode::If && step.b() == 1 && step.c() == 1;
+  };
+  bool choosesLast = steps.size() >= 3 && isChoice(steps.last(3).front());
   return std::ranges::any_of(steps.first(steps.size() - std::min<size_t>(choosesLast ? 2 : 1, steps.size())),
                              [](const format::Step &step) {
                                return step.opcode() == Opcode::Launch || step.opcode() == Opcode::For;
@@ -242,11 +244,16 @@ Artifact::Artifact(std::span<const uint8_t> bytes, bool isAlternative) : storage
 
 const Artifact *Artifact::chooseFor(const TargetDescription &device) const {
   const Artifact *best = nullptr;
-  unsigned bestLevel = 0;
+  std::tuple<unsigned, bool, bool, unsigned> bestRank;
   auto consider = [&](const Artifact &artifact) {
     std::optional<TargetDescription> needs = findTarget(artifact.architecture());
-    if (needs && needs->runsOn(device) && artifact.kind() == device.kind && (!best || needs->level > bestLevel))
-      std::tie(best, bestLevel) = std::pair(&artifact, needs->level);
+    if (!needs || !needs->runsOn(device) || artifact.kind() != device.kind)
+      return;
+    // Code may not use all that its target allows, so one that allows more than the device is the last resort.
+    bool hasFeatures = std::ranges::all_of(needs->features, [&](const auto &name) { return device.supports(name); });
+    bool hasRoom = needs->maxGroupSize <= device.maxGroupSize && needs->sharedBytes <= device.sharedBytes;
+    if (std::tuple rank(needs->level, hasFeatures, hasRoom, needs->warpSize); !best || rank > bestRank)
+      std::tie(best, bestRank) = std::pair(&artifact, rank);
   };
   consider(*this);
   for (const auto &other : alternatives)

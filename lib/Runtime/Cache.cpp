@@ -97,6 +97,8 @@ struct Name {
   fs::path path;
 };
 
+uint64_t roomFor(uint64_t bytes) { return (bytes / kBlockBytes + 1) * kBlockBytes; }
+
 /// Removes the files that were used longest ago, half-written ones among them. It leaves those that kern did not name.
 void trim(const fs::path &folder, uint64_t limit) {
   std::vector<std::tuple<time_t, long, uint64_t, fs::path>> files;
@@ -107,7 +109,7 @@ void trim(const fs::path &folder, uint64_t limit) {
     if (!name.starts_with("kern-") || name.substr(5, 32).find_first_not_of(kDigits) != std::string::npos ||
         name.size() < 37 || stat(file.path().c_str(), &status) != 0)
       continue;
-    uint64_t size = (status.st_size / kBlockBytes + 1) * kBlockBytes;
+    uint64_t size = roomFor(status.st_size);
     files.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, size, file.path());
     total += size;
   }
@@ -118,6 +120,9 @@ void trim(const fs::path &folder, uint64_t limit) {
 }
 
 void write(const fs::path &path, std::string_view bytes) {
+  // It would push out all the others, and then itself.
+  if (roomFor(bytes.size()) > bytesOfEachFolder())
+    return;
   fs::path temporary = concat(path.string(), ".", std::random_device()());
   std::error_code error;
   fs::create_directories(path.parent_path(), error);

@@ -71,10 +71,9 @@ uint64_t compute(Opcode opcode, uint64_t left, uint64_t right) {
 
 std::optional<size_t> PlanWalk::rehearse() { return walk(entry.steps) ? std::optional(peak) : std::nullopt; }
 
-bool PlanWalk::run(Queue &to, StreamStatus *streamStatus, const Interruption &stop, std::span<std::byte> room) {
+bool PlanWalk::run(Queue &to, StreamStatus *streamStatus, std::span<std::byte> room) {
   queue = &to;
   status = streamStatus;
-  interruption = &stop;
   scratch = room;
   return walk(entry.steps);
 }
@@ -129,10 +128,9 @@ bool PlanWalk::walk(std::span<const format::Step> steps) {
       next += size_t{step.b()} + step.c();
       break;
     case Opcode::For:
-      for (int64_t turn = 0, count = static_cast<int64_t>(r[step.a()]);
-           turn < count && !(interruption && interruption->isRequested); ++turn) {
+      for (int64_t turn = 0, count = static_cast<int64_t>(r[step.a()]); turn < count; ++turn) {
         r[step.result()] = turn;
-        if (!walk(steps.subspan(next, step.b())))
+        if (interruption.isRequested || !walk(steps.subspan(next, step.b())))
           return false;
       }
       next += step.b();
@@ -204,7 +202,7 @@ bool PlanWalk::queueLaunch(const Launch &launch) {
   uint64_t *words = registers + entry.registerCount;
   for (size_t word = 0; word < launch.words.size(); ++word)
     words[word] = registers[launch.words[word]];
-  queue->launch({*module.code, *launch.kernel, extents.data(), words, status, sharedBytes, *interruption});
+  queue->launch({*module.code, *launch.kernel, extents.data(), words, status, sharedBytes, interruption});
   return true;
 }
 

@@ -87,14 +87,14 @@ void Pool::giveBack(Lease &lease) noexcept {
   idle.splice(idle.begin(), lease.block);
 }
 
-std::unique_ptr<Memory> Pool::allocateApart(size_t size) {
+std::unique_ptr<Memory> Pool::allocateApart(size_t size, Placement placement) {
   try {
-    return backend.allocate(size, Placement::Device);
+    return backend.allocate(size, placement);
   } catch (const Error &error) {
     if (error.status != KERN_ERROR_OUT_OF_MEMORY || !trim())
       throw;
   }
-  return backend.allocate(size, Placement::Device);
+  return backend.allocate(size, placement);
 }
 
 bool Pool::trim() {

@@ -28,8 +28,7 @@ double RecordedEvent::secondsSince(const RecordedEvent &start) const {
 
 Stream::Stream(Device &device, bool isDefault)
     : device(device), isDefault(isDefault), queue(device.backend->createQueue()),
-      status(device.backend->allocate(sizeof(StreamStatus), Placement::Device)),
-      errorRecord(makeReport(sizeof(ErrorRecord))) {
+      status(device.pool.allocateApart(sizeof(StreamStatus))), errorRecord(makeReport(sizeof(ErrorRecord))) {
   clear(*status, sizeof(StreamStatus));
   device.pool.enlist(*this);
 }
@@ -66,9 +65,9 @@ void Stream::clear(const Memory &memory, size_t size) {
 }
 
 Stream::Report Stream::makeReport(size_t size) {
-  Report report{.mapped = device.backend->allocate(size, Placement::Mapped)};
+  Report report{.mapped = device.pool.allocateApart(size, Placement::Mapped)};
   if (!device.backend->mapsMemory) {
-    report.apart = device.backend->allocate(size, Placement::Device);
+    report.apart = device.pool.allocateApart(size);
     clear(*report.apart, size);
   }
   return report;
@@ -105,7 +104,9 @@ bool Stream::launch(const std::shared_ptr<const Module> &module, size_t entryInd
   bind(*module, entry, extents, arguments);
   Pool::Lease scratch;
   if (entry.isRehearsed) {
-    std::optional<size_t> bytes = PlanWalk(*module, entry, registers.data()).rehearse();
+    std::optional<size_t> bytes = PlanWalk(*module, entry, registers.data(), interruption).rehearse();
+    if (interruption.isRequested.load(std::memory_order_relaxed))
+      fail(KERN_INTERRUPTED, "the launch was interrupted");
     if (!bytes)
       return false;
     if (*bytes != 0)
@@ -116,7 +117,7 @@ bool Stream::launch(const std::shared_ptr<const Module> &module, size_t entryInd
   countWork();
   auto *state = static_cast<StreamStatus *>(status->address);
   uint64_t earlierLogWords = device.backend->sharesHostMemory ? state->logWords : 0;
-  bool ran = PlanWalk(*module, entry, registers.data()).run(*queue, state, interruption, scratch.bytes());
+  bool ran = PlanWalk(*module, entry, registers.data(), interruption).run(*queue, state, scratch.bytes());
   if (interruption.isRequested.load(std::memory_order_relaxed))
     abandonLaunch(earlierLogWords);
   return ran;

@@ -1,10 +1,12 @@
 """What the OpenCL and Vulkan drivers must both do. A driver that is absent fails."""
 
+import ctypes
 import os
 import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -392,3 +394,25 @@ print("queued", flush=True)
 ctypes.CDLL(None).exit(0)
 """
     assert run(script) == "queued\n"
+
+
+# The C API
+
+
+def test_finishing_the_device_waits_for_a_queued_copy(dev):
+    maps = Path("/proc/self/maps").read_text()
+    api = ctypes.CDLL(re.search(r"/.*libkern-runtime\.so.*", maps)[0])
+    device, stream, pinned = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
+    api.kern_buffer_address.restype = ctypes.c_void_p
+    assert api.kern_device_find(dev.id.encode(), ctypes.byref(device)) == 0
+    assert api.kern_device_default_stream(device, ctypes.byref(stream)) == 0
+    assert api.kern_buffer_create_pinned(device, ctypes.c_size_t(4), ctypes.byref(pinned)) == 0
+    result = ctypes.c_uint32.from_address(api.kern_buffer_address(pinned))
+    a = dev.zeros(1, np.uint32)
+    churn[1](a, 60_000)
+    assert (
+        api.kern_queue_copy_to_host(stream, ctypes.byref(result), ctypes.c_void_p(a._address), ctypes.c_size_t(4)) == 0
+    )
+    api.kern_device_finish(device)
+    assert result.value == churned(0, 60_000)
+    api.kern_buffer_destroy(pinned)

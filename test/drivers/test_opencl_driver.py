@@ -88,6 +88,22 @@ def test_says_that_there_is_no_driver(run, tmp_path):
     assert "finds no driver" in run("attempt(lambda: kern.device('opencl'))", OCL_ICD_VENDORS=str(tmp_path))
 
 
+def test_an_artifact_gives_the_code_whose_features_the_device_has(run, tmp_path):
+    source, path = tmp_path / "k.mlir", tmp_path / "k.kern"
+    source.write_text("""
+        kern.kernel @k[%i](%a) {
+          %has = kern.supports "f64"
+          kern.store %has, %a[%i]
+        }
+        kern.instance @tell = @k[si64](!kern.view<?xi1>)""")
+    subprocess.run(
+        ["kern-translate", source, "--to-artifact", "--target=opencl,opencl-f64-i64_atomics", "-o", path], check=True
+    )
+    script = f"a = kern.device('opencl').zeros(1, bool)\nkern.load({str(path)!r})[1](a)\nprint(a.tolist())"
+    assert run(script, {}) == "[True]"
+    assert run(script, {EXTENSIONS: "cles_khr_int64"}) == "[False]"
+
+
 def test_the_target_follows_the_device(run):
     settings = {
         PROFILE: "EMBEDDED_PROFILE",

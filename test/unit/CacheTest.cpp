@@ -104,6 +104,15 @@ TEST_F(Cache, SaysWhyItCannotWrite) {
   EXPECT_TRUE(failsWith(store("key", "value"), KERN_ERROR_CACHE, "a number of MiB, but is '1G'"));
 }
 
+TEST_F(Cache, AnEntryThatCannotFitPushesOutNoOther) {
+  setenv("KERN_CACHE_SIZE", "1", 1);
+  must(store("small", "value"));
+  for (int key = 0; key < 200; ++key)
+    must(store(std::to_string(key), std::string(100'000, 'x')));
+  EXPECT_EQ(find("small"), "value");
+  EXPECT_EQ(files().size(), 1U);
+}
+
 TEST_F(Cache, ASizeOf0TurnsItOff) {
   setenv("KERN_CACHE_SIZE", "0", 1);
   must(store("key", "value"));

@@ -45,6 +45,14 @@ TEST(CompilerApi, NamesAnOptionThatItDoesNotKnow) {
   EXPECT_THAT(compiled.diagnostics, HasSubstr("'fast-math' with the value 'yes'"));
 }
 
+TEST(CompilerApi, GivesADiagnosticForEachBadOption) {
+  std::array<kern_option, 2> options = {{{"one", "1"}, {"other", "2"}}};
+  kern_compilation *compilation = kern_compile("", 0, "empty.mlir", options.data(), options.size());
+  EXPECT_THAT(kern_compilation_diagnostic(compilation, 0)->message, HasSubstr("'one'"));
+  EXPECT_NE(kern_compilation_diagnostic(compilation, 1), nullptr);
+  kern_compilation_destroy(compilation);
+}
+
 TEST(CompilerApi, DefersTheGeneralVariant) {
   EXPECT_THAT(compileRoots({{"emit", "ptx"}}).output, testing::Optional(HasSubstr("roots$general")));
   EXPECT_THAT(compileRoots({{"emit", "ptx"}, {"defer-general", "true"}}).output,

@@ -54,6 +54,33 @@ TEST(Interrupt, EndsALoopThatNeverEnds) {
     }
 }
 
+/// The first loop is too long to rehearse. The other is stopped as it runs, before the launch that needs its last turn.
+TEST(Interrupt, EndsTheLoopOfAProgramAndAllAfterIt) {
+  enum Register : uint8_t { kTurns = kStreamWordCount, kOne, kTwo, kTurn };
+  kern_stream *stream = nullptr;
+  Loaded program({.code = kernelLibrary(),
+                  .rank = 0,
+                  .parameters = {{}},
+                  .steps = {constant(kOne, 1),
+                            constant(kTwo, 2),
+                            {Opcode::For, kTurn, kTurns, 1, 0},
+                            {Opcode::Launch, 0, 0, 0, 0},
+                            {Opcode::Sub, kTurn, kTurn, kTwo, 0},
+                            {Opcode::Launch, 0, 1, 0, 0}},
+                  .launches = {{0, {kOne}, {}}, {0, {kTurn}, {}}},
+                  .kernels = {{}}},
+                 [&](const int64_t *, const uint64_t *) { kern_stream_interrupt(stream); });
+  stream = program.stream.get();
+  {
+    std::jthread other([&](const std::stop_token &stop) {
+      while (!stop.stop_requested())
+        kern_stream_interrupt(stream);
+    });
+    EXPECT_TRUE(failsWith(program.launch({}, {signedNumber(INT64_MAX)}), KERN_INTERRUPTED, "interrupted"));
+  }
+  EXPECT_TRUE(failsWith(program.launch({}, {signedNumber(10)}), KERN_INTERRUPTED, "interrupted"));
+}
+
 TEST(Interrupt, DoesNothingToAnIdleStream) {
   std::atomic<int64_t> covered = 0;
   Loaded kernel(uneven(), [&](const int64_t *box, const uint64_t *) { covered += box[1] - box[0]; });

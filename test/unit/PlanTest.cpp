@@ -92,6 +92,17 @@ TEST(Plan, SkipsALaunchOverNothingAndRefusesOneOverLess) {
               testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("negative extent -3")));
 }
 
+TEST(Plan, RunsNothingIfTheLaunchAfterABranchIsRefused) {
+  Spec spec = singleLaunch(1, {{}});
+  spec.launches.push_back(spec.launches[0]);
+  spec.launches[1].extents = {kStreamWordCount + 1};
+  spec.steps = {{Opcode::If, 0, kStreamWordCount + 1, 1, 0}, kReport, {Opcode::Launch, 0, 1, 0, 0}};
+  int calls = 0;
+  Loaded program(spec, [&](const int64_t *, const uint64_t *) { ++calls; });
+  EXPECT_TRUE(failsWith(program.launch({1}, {signedNumber(-3)}), KERN_ERROR_LAUNCH, "negative extent -3"));
+  EXPECT_EQ(calls, 0);
+}
+
 TEST(Plan, SaysWhenItNeedsADeferredKernel) {
   Spec spec = singleLaunch(1, {{Scalar::Bool}});
   spec.kernels.push_back(spec.kernels[0]);

@@ -100,7 +100,7 @@ public:
   virtual std::unique_ptr<Queue> createQueue() = 0;
   /// The host's, unless the device has memory of its own.
   virtual Capacity capacity();
-  /// See kern_device_finish. Only a driver that takes other libraries' memory needs it.
+  /// See kern_device_finish. A driver whose queues finish all work at once has nothing to do.
   virtual void finish() noexcept {}
   virtual bool holds(const void *address) { return false; }
 

@@ -13,14 +13,14 @@ void bindArguments(const Entry &entry, std::span<const int64_t> extents, std::sp
 class PlanWalk {
 public:
   /// `registers` has room for Entry::registerCount words, and then for Entry::maxWordCount.
-  PlanWalk(const Module &module, const Entry &entry, uint64_t *registers)
-      : module(module), entry(entry), registers(registers) {}
+  PlanWalk(const Module &module, const Entry &entry, uint64_t *registers, const Interruption &interruption)
+      : module(module), entry(entry), registers(registers), interruption(interruption) {}
 
   /// Queues nothing, but fails as `run` would. Gives the bytes of scratch that it needs, or none if it would stop.
   [[nodiscard]] std::optional<size_t> rehearse();
 
-  /// False if it stopped at a deferred kernel.
-  [[nodiscard]] bool run(Queue &to, StreamStatus *streamStatus, const Interruption &stop, std::span<std::byte> room);
+  /// False if it stopped at a deferred kernel, or in a loop that was interrupted.
+  [[nodiscard]] bool run(Queue &to, StreamStatus *streamStatus, std::span<std::byte> room);
 
 private:
   [[nodiscard]] bool walk(std::span<const format::Step> steps);
@@ -33,9 +33,9 @@ private:
   const Module &module;
   const Entry &entry;
   uint64_t *registers;
+  const Interruption &interruption;
   Queue *queue = nullptr; ///< Null in a rehearsal.
   StreamStatus *status = nullptr;
-  const Interruption *interruption = nullptr;
 
   std::span<std::byte> scratch;
   /// These are offsets in the scratch: the end of what is taken, the most that it has been, and what must be zeroed

@@ -54,7 +54,7 @@ public:
   Lease take(size_t size, Stream &stream, Users users);
 
   /// Memory that is not the pool's, for which the pool makes room if it must.
-  std::unique_ptr<Memory> allocateApart(size_t size);
+  std::unique_ptr<Memory> allocateApart(size_t size, Placement placement = Placement::Device);
 
   /// Frees the idle blocks, and gives whether there were any.
   bool trim();

@@ -126,6 +126,7 @@ public:
     return std::make_unique<Program>(context, target, artifact);
   }
   std::unique_ptr<Queue> createQueue() override { return opencl::createQueue(context); }
+  void finish() noexcept override { context.drain(); }
   /// OpenCL does not say what others hold.
   Capacity capacity() override {
     return {context.properties.memoryBytes - context.bufferBytes, context.properties.memoryBytes};

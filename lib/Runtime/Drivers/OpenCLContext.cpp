@@ -30,8 +30,8 @@ void drainAtExit(Context &context) {
 }
 
 /// Globals that the driver makes later are destroyed before that handler runs. The main thread's own go before them
-/// all.
-void drainBeforeGlobalsGo() {
+/// all. This runs as the library is loaded, and again with each flush in case another thread loaded it.
+[[gnu::constructor]] void drainBeforeGlobalsGo() {
   struct Guard {
     ~Guard() {
       if (gettid() == getpid())

@@ -3,6 +3,7 @@
 // late worker is still balanced. The caller never waits for a worker that has not joined.
 #include "ThreadPool.h"
 
+#include "Signals.h"
 #include "kern/Runtime/Error.h"
 #include "kern/Runtime/Interruption.h"
 #include "kern/Runtime/Numbers.h"
@@ -46,19 +47,13 @@ bool spinUntil(const Ready &ready) {
   }
 }
 
-/// Gives 0 or an errno. The thread blocks signals, which belong to the application's own threads.
+/// Gives 0 or an errno.
 int startThread(pthread_t &thread, void *(*function)(void *), void *argument) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kThreadStack);
-  sigset_t blocked;
-  sigset_t saved;
-  sigfillset(&blocked);
-  for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGPROF, interruptionSignal()})
-    sigdelset(&blocked, signal);
-  pthread_sigmask(SIG_SETMASK, &blocked, &saved);
+  BlockedSignals blocked(interruptionSignal());
   int error = pthread_create(&thread, &attributes, function, argument);
-  pthread_sigmask(SIG_SETMASK, &saved, nullptr);
   pthread_attr_destroy(&attributes);
   return error;
 }

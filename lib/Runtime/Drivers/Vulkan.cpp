@@ -28,6 +28,10 @@ public:
     Visit visit;
     return makeQueue(open());
   }
+  void finish() noexcept override {
+    if (Visit visit(std::nothrow); visit && context)
+      context.load()->timeline.drain();
+  }
   Capacity capacity() override {
     Visit visit;
     uint32_t heap = adapter.memory.memoryTypes[adapter.memoryType(Placement::Device, UINT32_MAX)].heapIndex;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr uint64_t kGranule = 256;
 constexpr uint64_t kPromisedAlignment = 64;
-/// A larger allocation has a block to itself.
+/// A new block for a larger allocation has its exact size.
 constexpr uint64_t kMaxSharing = 8 << 20;
 constexpr uint64_t kMinBlockBytes = 2 << 20;
 constexpr uint64_t kMaxSpareBytes = 4 * kMaxSharing;

@@ -1,6 +1,7 @@
 // Records commands in batches, submits those, and waits for them.
 #include "VulkanTimeline.h"
 
+#include "Signals.h"
 #include "kern/Runtime/Error.h"
 
 #include <csignal>
@@ -102,17 +103,8 @@ void Timeline::submit() {
   gathered = 0;
 }
 
-/// The thread inherits a mask that leaves signals from outside to the program's own threads.
 void Timeline::startSubmitter() {
-  struct Mask {
-    sigset_t before{};
-    ~Mask() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-  } mask;
-  sigset_t blocked;
-  sigfillset(&blocked);
-  for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGPROF})
-    sigdelset(&blocked, signal);
-  pthread_sigmask(SIG_SETMASK, &blocked, &mask.before);
+  BlockedSignals blocked;
   std::thread(&Timeline::runSubmitter, this).detach();
   hasSubmitter = true;
 }

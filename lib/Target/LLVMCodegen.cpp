@@ -8,6 +8,7 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -59,6 +60,29 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
   }
 
   Operation *kernels;
+};
+
+/// Loop passes want a block before each loop and after it. For each that they add, they renumber the dominator tree
+/// from there on, which in a long row of loops takes quadratic time. This adds the blocks with no tree to keep.
+struct FrameLoopsPass : llvm::PassInfoMixin<FrameLoopsPass> {
+  static bool frame(llvm::Function &function) {
+    constexpr size_t kLeastBlocks = 1000;
+    if (function.size() < kLeastBlocks)
+      return false;
+    llvm::LoopInfo loops{llvm::DominatorTree(function)};
+    SmallVector<std::pair<llvm::Instruction *, unsigned>> crossings;
+    for (llvm::BasicBlock &block : function)
+      for (auto [number, next] : llvm::enumerate(llvm::successors(&block)))
+        if (loops.getLoopFor(&block) != loops.getLoopFor(next))
+          crossings.emplace_back(block.getTerminator(), number);
+    for (auto [branch, number] : crossings)
+      llvm::SplitCriticalEdge(branch, number);
+    return true;
+  }
+
+  static llvm::PreservedAnalyses run(llvm::Function &function, llvm::FunctionAnalysisManager &) {
+    return frame(function) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
+  }
 };
 
 } // namespace
@@ -121,6 +145,7 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine, const L
   // First, so that a vector that was made again where it is needed is not merged with its dead original.
   passes.addPass(llvm::ADCEPass());
   tidy(false);
+  passes.addPass(FrameLoopsPass());
   llvm::LoopPassManager motion;
   motion.addPass(llvm::LoopRotatePass());
   motion.addPass(llvm::LICMPass(llvm::LICMOptions()));
@@ -192,6 +217,7 @@ FailureOr<std::string> generateCode(ModuleOp module, const LLVMTarget &target, C
                                      form == CodeForm::Loadable ? target.loadable
                                                                 : llvm::CodeGenFileType::AssemblyFile))
       return emitError(module.getLoc()) << "LLVM cannot emit code for " << target.triple;
+    llvm::for_each(*code, FrameLoopsPass::frame);
     if (target.beforeEmitting)
       target.beforeEmitting(*code);
     passes.run(*code);

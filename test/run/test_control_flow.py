@@ -328,3 +328,32 @@ def test_a_store_to_one_place_from_one_thread(dev):
     x, out = np.random.default_rng(0).permutation(1000), np.zeros(3, i64)
     module.run("find", 1000, out, x, 421)
     same(out, [x.tolist().index(421), 1, 0])
+
+
+def test_hundreds_of_loops_in_a_row(dev):
+    """So many blocks that LLVM's loop passes get help."""
+    module = dev.module("""
+        @kern.kernel
+        def shrink(i, x):
+            v = x[i]
+            for k in kern.unroll(range(200)):
+                for _ in range(v % 3):
+                    while v > 1000:
+                        v //= 2
+                    v += k
+                v = (v * 3 + 1) % 100_003
+            x[i] = v
+    """)
+
+    def shrink(v):
+        for k in range(200):
+            for _ in range(v % 3):
+                while v > 1000:
+                    v //= 2
+                v += k
+            v = (v * 3 + 1) % 100_003
+        return v
+
+    x = np.arange(37, dtype=i64)
+    module.run("shrink", 37, x)
+    same(x, [shrink(v) for v in range(37)])

@@ -35,6 +35,12 @@ def variables(count: int) -> list[str]:
     return lines + repeated("v += v{k}")(count)
 
 
+def inlined(count: int) -> list[str]:
+    """A call becomes 900 ops, so 1,000 of them come close to the limit."""
+    function = ["def polynomial(v):", *repeated("    v = v * 0.5 + {k}")(300), "    return v"]
+    return [*function, f"for _ in kern.unroll(range({count})):", "    v = polynomial(v)"]
+
+
 def nested(head: str) -> Callable[[int], list[str]]:
     return lambda depth: [" " * k + line.format(k=k) for k in range(depth) for line in (head, " v = v * 0.5 + x[i]")]
 
@@ -52,6 +58,7 @@ KINDS: dict[str, tuple[Callable[[int], list[str]], int]] = {
     "math": (repeated("v = kern.sin(v + {k})"), 1000),
     "variables": (variables, 1000),
     "unrolled": (lambda count: [f"for k in kern.unroll(range({count})):", "    v = v * 0.5 + k"], 20_000),
+    "inlined": (inlined, 100),
     "cases": (lambda count: ["if v < 0: v = 1", *repeated("elif v < {k}: v = x[i + {k}]")(count)], 100),
     "nested_branches": (nested("if v > {k}:"), 90),
     "nested_loops": (nested("for k{k} in range(n):"), 20),
